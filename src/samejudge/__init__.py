@@ -1,0 +1,1 @@
+"""Run RAG evaluation tools under one pinned judge, and learn why their scores differ."""

@@ -1,0 +1,1 @@
+"""Frames in, results out. Nothing here calls a judge."""

@@ -1,0 +1,1 @@
+"""Makes the tools answer the same question."""

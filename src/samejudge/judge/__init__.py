@@ -1,0 +1,1 @@
+"""The one client that every tool's requests pass through."""

@@ -1,0 +1,1 @@
+"""Figures, pages and terminal output. Formats results and computes none."""

@@ -1,0 +1,1 @@
+"""One adapter per tool. Nothing else imports a tool."""
