@@ -1,0 +1,46 @@
+"""The dataset that a run scores."""
+
+import random
+from collections.abc import Mapping
+
+from samejudge.core.errors import InputError
+from samejudge.core.rows import Dataset
+from samejudge.data.columns import expected_names, parse_columns
+from samejudge.data.reader import RowReader
+from samejudge.data.tables import Data, open_table
+from samejudge.data.words import parse_label_words
+
+__all__ = ["Data", "parse_columns", "parse_label_words", "read_dataset"]
+
+
+def read_dataset(
+    data: Data,
+    *,
+    columns: Mapping[str, str] | None = None,
+    label_words: Mapping[str, bool] | None = None,
+    limit: int | None = None,
+    seed: int = 0,
+) -> Dataset:
+    """Read rows under any of the tools' column names.
+
+    `columns` maps a role to a column or a dotted path, and `label_words` gives the meaning of
+    unusual labels. `limit` takes a seeded sample, which stays in file order. A larger limit
+    with the same seed keeps the rows of a smaller one, so their calls are not paid twice.
+    """
+    if limit is not None and limit < 1:
+        raise InputError(f"--limit must be at least 1, not {limit}.")
+    table = open_table(data, expected_names(columns))
+    reader = RowReader(table, columns, label_words, required=("answer", "contexts"))
+    rows = reader.identify([row for row, _ in reader])
+    if all(row.defect for row in rows):
+        raise InputError(f"{table.name} has no usable row. Row 1: {rows[0].defect}.")
+    if not any(row.answer.strip() for row in rows):
+        raise InputError(f"{table.name} has no answers to score: every row's is blank.")
+    numbers = list(range(1, len(rows) + 1))
+    sampled = []
+    if limit is not None and limit < len(rows):
+        random.Random(seed).shuffle(numbers)
+        numbers = sorted(numbers[:limit])
+        sampled = [f"A random sample of {limit:,} of {len(rows):,} rows, drawn with seed {seed}."]
+    kept = {number: rows[number - 1] for number in numbers}
+    return Dataset(name=table.name, rows=[*kept.values()], notes=(*sampled, *reader.notes(kept)))
