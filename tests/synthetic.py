@@ -73,7 +73,7 @@ def synthetic_run(
     labelled=1.0,
     failures=0.02,
     refusals=0.05,
-    noise=0.04,
+    noise=0.02,
     suffix="",
     **info,
 ):
@@ -213,7 +213,11 @@ class _Judge:
         if whole:
             worst = max((claim.verdicts[0] for claim in own), key=list(Verdict).index)
             own = [labelled_claim(tool, row.answer, worst)]
-        native = [self._verdict(tool, claim, 0.06) for claim in own] if tool == "deepeval" else own
+        native = (
+            [self._verdict(tool, claim, self.noise / 2) for claim in own]
+            if tool == "deepeval"
+            else own
+        )
         outcomes = {
             View.NATIVE: (_scored(TOOLS[tool].predicate.bounds(_sets(native))[0]), native),
             View.RESCORED: (self._share(tool, native), ()),

@@ -58,7 +58,7 @@ class RunTables:
 
     def cells(self, metric: Metric, view: View, repeat: int = 0) -> pd.DataFrame:
         """The lines of `scores` for one metric, view and repeat."""
-        return self.scores.iloc[self._positions.get((metric, view, repeat), [])]
+        return self.scores.take(self._positions.get((metric, view, repeat), []))
 
     def wide(
         self, metric: Metric, view: View, repeat: int = 0, *, field: CellField = "score"

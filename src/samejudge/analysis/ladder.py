@@ -1,0 +1,47 @@
+"""One row's faithfulness in every view, with the verdicts behind it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from samejudge.core.scores import REFERENCE, Claim, JudgedClaims, Metric, View
+from samejudge.store.info import RunInfo
+
+type ClaimsByView = Mapping[tuple[str, View], tuple[Claim, ...]]
+
+
+@dataclass(frozen=True, slots=True)
+class Ladder:
+    info: RunInfo
+    scores: Mapping[str, Sequence[float]]
+    """By tool, a score for each View in order; NaN where there is none."""
+    claims: ClaimsByView
+    claimless: Sequence[str]
+    """The tools that found nothing to judge, the reference among them."""
+
+    def judged(self, tool: str, view: View) -> tuple[Claim, ...]:
+        """A tool's claims in a view, if it gave each a verdict."""
+        claims = self.claims.get((tool, view), ())
+        return claims if all(claim.verdicts for claim in claims) else ()
+
+    def passes(self, claim: Claim) -> bool | None:
+        """What the run's predicate makes of a claim."""
+        return self.info.predicate.decides(claim.verdicts)
+
+    def failed(self, tool: str, view: View) -> list[int]:
+        """The positions of the claims that the run's predicate fails."""
+        claims = self.judged(tool, view)
+        return [index for index, claim in enumerate(claims) if self.passes(claim) is False]
+
+    def reference(self, index: int) -> Claim | None:
+        """The reference's verdict on one of the shared claims."""
+        claims = self.judged(REFERENCE, View.CLAIMS)
+        return claims[index] if index < len(claims) else None
+
+
+def faithfulness_claims(lines: Iterable[JudgedClaims]) -> ClaimsByView:
+    """One row's claims of repeat 0, by tool and view."""
+    return {
+        (line.tool, line.view): line.claims
+        for line in lines
+        if line.metric == Metric.FAITHFULNESS and line.repeat == 0
+    }
