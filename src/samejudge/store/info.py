@@ -62,7 +62,9 @@ class RunInfo(BaseModel, frozen=True):
     data_hash: str = ""
     rows: int
     pin: Pin | None
-    """None for a folder of imported scores."""
+    """None before the judge has been checked, and for imported scores without a common judge."""
+    imported: bool = False
+    """The scores come from other files or folders, and no judge was called."""
     tools: dict[str, ToolInfo]
     metrics: tuple[Metric, ...]
     predicate: Predicate = Predicate.ENTAILED

@@ -1,0 +1,135 @@
+"""One run, from an open folder to its scores."""
+
+import asyncio
+from collections.abc import Sequence
+
+from samejudge.core.errors import InputError
+from samejudge.core.pin import Pin
+from samejudge.core.scores import Metric
+from samejudge.engine.book import Book
+from samejudge.engine.job import Job
+from samejudge.engine.observer import Observer
+from samejudge.engine.scheduler import Work, judge_rows
+from samejudge.harmonise import prompts
+from samejudge.judge.batch import Batch, take_results
+from samejudge.judge.client import Client
+from samejudge.judge.connection import connect
+from samejudge.judge.ledger import Ledger
+from samejudge.judge.recording import RECORDED, replay
+from samejudge.store.folder import data_hash
+from samejudge.store.info import RunInfo
+from samejudge.tools.judgement import NO_QUESTION
+
+
+async def score(job: Job, observer: Observer) -> str | None:
+    """Judge what the claimed folder lacks and write its scores. Returns why work is left, if any.
+
+    Cancelling it stops the judging. What is finished by then is still written.
+    """
+    earlier = job.folder.info() if job.folder.started else None
+    pin = _pin_for(job, earlier)
+    job.judge.price_for(pin)
+    # Until the new scores are written, run.json goes on describing the old ones.
+    info = earlier or _info(job, pin)
+    if earlier is None:
+        job.folder.write_info(info.model_copy(update={"pin": None}))
+    with Ledger.open(job.folder.path / "calls.sqlite") as ledger:
+        if job.recording:
+            replay(job.recording, ledger)
+        for path in job.batch_results:
+            observer.say(take_results(path, ledger))
+        book = Book(job, ledger)
+        stop = None
+        if work := list(book.open_tasks()):
+            check = earlier is None or earlier.pin is None
+            embeds = any(
+                task.adapter.embeds and task.metric == Metric.ANSWER_RELEVANCY for task in job.tasks
+            )
+            async with connect(
+                job.judge, pin, ledger, check=check, embeds=embeds, say=observer.say
+            ) as client:
+                pin = client.pin
+                job.folder.write_info(info.model_copy(update={"pin": pin, "status": "running"}))
+                stop = await _judge(work, book, client, observer)
+        job.folder.write_results(book.results())
+    job.folder.write_info(_closing_info(job, pin, book))
+    return (stop or "Some cells are still pending.") if book.pending else None
+
+
+async def _judge(work: Sequence[Work], book: Book, client: Client, observer: Observer) -> str:
+    observer.started(client.pin, len(work), sum(len(tasks) for _, tasks in work))
+    try:
+        await judge_rows(work, book, client, observer)
+    except asyncio.CancelledError:
+        client.brake.pull("Interrupted.")
+    finally:
+        observer.stopped()
+    if isinstance(client.chat, Batch) and not book.job.recording:
+        files = client.chat.write(book.job.folder.path / "batch")
+        if files:
+            return (
+                f"{len(client.chat.keys):,} requests are ready in {', '.join(map(str, files))}. "
+                "Have them answered as a batch, then repeat this command with "
+                f"--batch-results FILE. {client.brake.reason or ''}"
+            ).strip()
+    if book.job.recording and not client.brake.reason:
+        return "The recording lacks replies to these settings or to these versions of the tools."
+    return f"{client.brake.reason} Finished calls are kept: repeat the command to go on."
+
+
+def _pin_for(job: Job, earlier: RunInfo | None) -> Pin:
+    """The folder's pin, which must be the one asked for."""
+    asked = job.judge.pin(prompts.VERSION)
+    if job.batch_results and asked.provider != "batch":
+        raise InputError("--batch-results needs the run's own --judge batch:MODEL.")
+    if earlier and earlier.imported:
+        raise InputError(f"{job.folder.path} holds imported scores. Give another --out.")
+    if earlier is None or earlier.pin is None:
+        return asked
+    if differences := earlier.pin.differences(asked):
+        raise InputError(
+            f"{job.folder.path} is pinned to another judge: {'; '.join(differences)}. "
+            "Give the same settings, or another --out."
+        )
+    return earlier.pin
+
+
+def _info(job: Job, pin: Pin) -> RunInfo:
+    return RunInfo(
+        status="running",
+        data=job.dataset.name,
+        data_hash=data_hash(job.dataset.rows),
+        rows=len(job.dataset.rows),
+        pin=pin,
+        tools={task.adapter.name: task.adapter.info for task in job.tasks},
+        metrics=job.metrics,
+        predicate=job.predicate,
+        repeats=job.repeats,
+        thresholds=job.thresholds,
+        no_text=job.no_text,
+        label_source=job.dataset.label_source,
+        labels_random=job.labels_random,
+        replies=RECORDED if job.recording else None,
+    )
+
+
+def _closing_info(job: Job, pin: Pin, book: Book) -> RunInfo:
+    notes = list(job.dataset.notes)
+    if unasked := sum(not (row.question or "").strip() for row in job.dataset.rows):
+        notes.append(
+            f"Rows without a question: {unasked:,}. Their faithfulness was judged with the "
+            f"placeholder {NO_QUESTION!r}, and their relevancy was skipped."
+        )
+    if dropped := pin.dialect.dropped:
+        notes.append(f"Left out for every tool, as the judge does not take them: {', '.join(dropped)}.")
+    if book.unwrapped:
+        notes.append(
+            f"Replies taken out of thinking tags, code fences or prose: {book.unwrapped:,}. "
+            "The ledger keeps them as they came."
+        )
+    closing = {
+        "status": "unfinished" if book.pending else "finished",
+        "usage": book.usage(job.judge.price_for(pin)),
+        "notes": tuple(notes),
+    }
+    return _info(job, pin).model_copy(update=closing)

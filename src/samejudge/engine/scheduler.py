@@ -1,0 +1,67 @@
+"""Keeps the judge full."""
+
+import asyncio
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from samejudge.core.scores import Status
+from samejudge.engine.book import Book
+from samejudge.engine.observer import Observer
+from samejudge.harmonise.tasks import Task
+from samejudge.judge.client import Client
+from samejudge.tools.adapter import Adapter
+
+type Work = tuple[int, list[Task]]
+
+
+async def judge_rows(work: Sequence[Work], book: Book, client: Client, observer: Observer) -> None:
+    """Run the tasks, each tool in a lane of its own with a bounded window of rows.
+
+    Importing a tool takes seconds, and the lanes that are ready use that time. The client serves
+    the earliest row first, so a late lane catches up and rows finish in order.
+    """
+    lanes: dict[str, list[Work]] = defaultdict(list)
+    left: Counter[int] = Counter()
+    for index, tasks in work:
+        left[index] = len(tasks)
+        for name in dict.fromkeys(task.adapter.name for task in tasks):
+            lanes[name].append((index, [task for task in tasks if task.adapter.name == name]))
+    rows = book.job.dataset.rows
+
+    async def run(index: int, task: Task) -> None:
+        judgement = await task.run(rows[index], client, index)
+        book.keep(index, task, judgement)
+        observer.advanced(client.calls, judgement.status == Status.FAILED)
+        left[index] -= 1
+        if not left[index]:
+            observer.row_done(rows[index], partial(book.cells, index))
+
+    async def worker(lane: Iterator[Work]) -> None:
+        for index, tasks in lane:
+            if client.brake.reason:
+                return
+            async with asyncio.TaskGroup() as row:
+                for task in tasks:
+                    row.create_task(run(index, task))
+
+    try:
+        async with asyncio.TaskGroup() as workers:
+            for adapter in _quickest_first(book.job.adapters):
+                if adapter.name in lanes and not client.brake.reason:
+                    await asyncio.to_thread(adapter.load)
+                    lane = iter(lanes[adapter.name])
+                    for _ in range(client.slots + 2):
+                        workers.create_task(worker(lane))
+    except BaseExceptionGroup as group:
+        first: BaseException = group
+        while isinstance(first, BaseExceptionGroup):
+            first = first.exceptions[0]
+        raise first from None
+    if client.fault:
+        raise client.fault
+
+
+def _quickest_first(adapters: Sequence[Adapter]) -> list[Adapter]:
+    """The order of import. Ragas takes longest, and a tool without a package takes no time."""
+    return sorted(adapters, key=lambda tool: (tool.package is not None, tool.package == "ragas"))

@@ -1,0 +1,115 @@
+"""The judge as files in OpenAI's Batch format."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+from pathlib import Path
+
+from samejudge.core.errors import InputError
+from samejudge.judge.endpoint import error_message
+from samejudge.judge.ledger import Ledger
+from samejudge.judge.live import Brake
+from samejudge.judge.messages import Json, Reply, Request, Waiting
+from samejudge.judge.prices import Budget
+from samejudge.store.files import replacing
+
+# The service's limits for one file.
+MAX_REQUESTS = 50_000
+MAX_BYTES = 200_000_000
+
+
+@dataclass
+class Batch:
+    """Collects the requests that are ready."""
+
+    ledger: Ledger
+    brake: Brake
+    budget: Budget | None = None
+    keys: set[str] = field(default_factory=set)
+
+    async def reply(self, request: Request, priority: int) -> Reply:
+        if request.key not in self.keys:
+            if self.budget:
+                if not await self.budget.reserve(request):
+                    raise self.brake.pull(self.budget.reached)
+                self.budget.settle(request, Reply(""))
+            self.ledger.add_batched(request)
+            self.keys.add(request.key)
+        raise Waiting("batch")
+
+    def write(self, folder: Path) -> list[Path]:
+        """Replace the request files. Digest order says nothing of rows or tools."""
+        for stale in folder.glob("requests-*.jsonl"):
+            stale.unlink()
+        paths = []
+        for number, lines in groupby(self._numbered_lines(), key=lambda item: item[0]):
+            folder.mkdir(exist_ok=True)
+            paths.append(folder / f"requests-{number}.jsonl")
+            with replacing(paths[-1]) as file:
+                file.writelines(line for _, line in lines)
+        return paths
+
+    def _numbered_lines(self) -> Iterator[tuple[int, str]]:
+        number, requests, size = 1, 0, 0
+        for request in filter(None, map(self.ledger.batched, sorted(self.keys))):
+            line = (
+                f'{{"custom_id": "{request.key}", "method": "POST", '
+                f'"url": "/v1/chat/completions", "body": {request.body}}}\n'
+            )
+            if requests == MAX_REQUESTS or size + len(line) > MAX_BYTES:
+                number, requests, size = number + 1, 0, 0
+            requests, size = requests + 1, size + len(line)
+            yield number, line
+
+
+def take_results(path: Path, ledger: Ledger) -> str:
+    """Put a result or error file into the ledger, and say what it held."""
+    counts: Counter[str] = Counter()
+    cause = ""
+    for number, result in _results(path):
+        if (request := ledger.batched(result["custom_id"])) is None:
+            counts["for another run"] += 1
+            continue
+        response = result.get("response") or {}
+        try:
+            if response.get("status_code") == 200:
+                reply = Reply.from_completion(response["body"])
+            else:
+                cause = error_message(response.get("body") or result)
+                reply = Reply(cause, "refused")
+        except LookupError, TypeError, AttributeError:
+            raise InputError(f"{path}, line {number}: it holds no chat completion.") from None
+        # Any other error may lie with the batch or the account, so its request goes out again.
+        lasting = ("content_filter", "content_policy", "context_length", "invalid_prompt")
+        if response.get("status_code") == 200 or any(code in cause for code in lasting):
+            ledger.record(request, reply)
+            counts["refused" if reply.finish == "refused" else "replies"] += 1
+        else:
+            counts["errors to send again"] += 1
+    if set(counts) == {"for another run"}:
+        raise InputError(f"{path} answers none of this run's requests. Check --out and --judge.")
+    summary = ", ".join(f"{count:,} {what}" for what, count in counts.items()) or "nothing"
+    return f"{path}: {summary}." + (f" Last error: {cause}" if cause else "")
+
+
+def _results(path: Path) -> Iterator[tuple[int, Json]]:
+    if not path.is_file():
+        raise InputError(f"--batch-results: there is no file {path}.")
+    with path.open("rb") as lines:
+        for number, line in enumerate(lines, 1):
+            try:
+                result = json.loads(line) if line.strip() else None
+            except ValueError as error:
+                raise InputError(f"{path}, line {number}: not JSON ({error}).") from None
+            match result:
+                case {"custom_id": str(), "response": dict()} | {"custom_id": str(), "error": _}:
+                    yield number, result
+                case None:
+                    pass
+                case _:
+                    raise InputError(
+                        f"{path}, line {number}: not a batch result, which has a custom_id "
+                        "and a response or an error."
+                    )

@@ -1,0 +1,69 @@
+"""The check before a run: is the judge there, and what does it accept?"""
+
+from pydantic import BaseModel
+
+from samejudge.core.errors import InputError, Unfinished
+from samejudge.core.pin import Dialect, Pin
+from samejudge.judge.endpoint import Endpoint, Rejected, Unanswered
+from samejudge.judge.messages import Reply, Request, chat_request
+
+CHAT = "chat/completions"
+
+
+class Ready(BaseModel):
+    ready: bool
+
+
+def greeting(pin: Pin) -> Request:
+    """The smallest request that carries every pinned setting."""
+    return chat_request(pin, 'Reply with this JSON and nothing else: {"ready": true}', Ready)
+
+
+async def negotiate(pin: Pin, endpoint: Endpoint) -> Pin:
+    """The pin with the dialect that the endpoint accepts."""
+    tried = [pin.dialect]
+    while True:
+        try:
+            reply = await endpoint.post(
+                CHAT, greeting(pin).body, Reply.from_completion, must_connect=True
+            )
+            break
+        except (Rejected, Unanswered) as error:
+            dialect = _conceded(pin.dialect, error)
+            if dialect is None or dialect in tried:
+                raise diagnose(error, endpoint, f"the model {pin.model!r}") from None
+            tried.append(dialect)
+            pin = pin.model_copy(update={"dialect": dialect})
+    window = None if pin.context_window else await endpoint.context_window(pin.model)
+    found = {"context_window": window, "reported_model": reply.model or None}
+    return pin.model_copy(update={"dialect": pin.dialect.model_copy(update=found)})
+
+
+def diagnose(
+    error: Rejected | Unanswered, endpoint: Endpoint, asked: str
+) -> InputError | Unfinished:
+    """One line that names what failed: the address, the key, or what was asked for."""
+    url, variable = endpoint.address.public, endpoint.address.key_variable
+    if isinstance(error, Unanswered):
+        return Unfinished(f"No answer from the address {url} for {asked}: {error}")
+    if error.status in (401, 403):
+        if endpoint.address.headers:
+            return InputError(f"{url} refused the key in {variable}: {error}")
+        return InputError(f"{url} wants a key{f' in {variable}' if variable else ''}: {error}")
+    if error.status < 400 or (error.status in (404, 405) and "model" not in str(error).lower()):
+        return InputError(f"The address {url} does not serve {asked}: {error}")
+    return InputError(f"{url} refused {asked}: {error}")
+
+
+def _conceded(dialect: Dialect, error: Rejected | Unanswered) -> Dialect | None:
+    """The dialect without the parameter that the error names."""
+    if not isinstance(error, Rejected) or error.status not in (400, 422):
+        return None
+    message = str(error).lower().replace("json_schema", "response_format")
+    for name in ("temperature", "seed", "response_format"):
+        if name in message and name not in dialect.dropped:
+            return dialect.model_copy(update={"dropped": (*dialect.dropped, name)})
+    if dialect.limit_name in message:
+        other = "max_completion_tokens" if dialect.limit_name == "max_tokens" else "max_tokens"
+        return dialect.model_copy(update={"limit_name": other})
+    return None
