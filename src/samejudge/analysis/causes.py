@@ -1,20 +1,17 @@
 """Why two tools score a row differently, and what all of them miss."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import combinations, groupby, pairwise
+from itertools import combinations, pairwise
 from math import isnan
-from operator import attrgetter
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from samejudge.analysis.attribution import Step, says_no_claims
-from samejudge.analysis.ladder import ClaimsByView, Ladder, faithfulness_claims
+from samejudge.analysis.attribution import Step
+from samejudge.analysis.ladder import Ladder, ladders
 from samejudge.analysis.tables import RunTables
-from samejudge.analysis.wording import Account, Parting, counted, fault
+from samejudge.analysis.wording import Account, Parting, counted, fault, tally
 from samejudge.core.scores import DECIMALS, REFERENCE, Metric, View
 from samejudge.core.thresholds import Thresholds, threshold_for
 from samejudge.core.verdicts import Kind, Verdict
@@ -102,7 +99,7 @@ def find_causes(tables: RunTables, thresholds: Thresholds | None = None) -> Find
     thresholds = tables.info.thresholds if thresholds is None else thresholds
     causes: list[Cause] = []
     spots: list[BlindSpot] = []
-    for row_id, ladder in _ladders(tables):
+    for row_id, ladder in ladders(tables):
         causes += row_causes(row_id, ladder, thresholds)
         if spot := blind_spot(row_id, ladder, thresholds):
             spots.append(spot)
@@ -194,7 +191,9 @@ def _cause(parting: Parting, threshold: float) -> tuple[Category, Account, str]:
 def _without_claims(parting: Parting) -> Account:
     ladder, pair = parting.ladder, (parting.high, parting.low)
     high, low = (f"{ladder.info.tools[t].title} scored it {ladder.scores[t][0]:.2g}" for t in pair)
-    return Account(f"No claims were found in the answer: {high} and {low}.")
+    finders = (ladder.info.tools[tool].title for tool in pair if tool in ladder.claimless)
+    finder = "The reference" if REFERENCE in ladder.claimless else next(finders)
+    return Account(f"{finder} found no claims in the answer. {high} and {low}.")
 
 
 def _without_ladder(parting: Parting) -> tuple[Category, Account]:
@@ -213,29 +212,7 @@ def _without_ladder(parting: Parting) -> tuple[Category, Account]:
                 account = account._replace(sentence=partly)
             return Category.DEFINITION, account
 
-    facts = f"{parting.tally(high)}; {parting.tally(low)}."
+    facts = f"{tally(ladder, high)}; {tally(ladder, low)}."
     if tools[low].whole_answer and not tools[high].whole_answer and native < 1:
         return Category.WHOLE_ANSWER, Account(facts)
     return Category.UNEXPLAINED, Account(f"{facts} Without a full ladder, the cause is unknown.")
-
-
-def _ladders(tables: RunTables) -> Iterator[tuple[str, Ladder]]:
-    """Every row's ladder, holding one row's claims at a time."""
-    metric = Metric.FAITHFULNESS
-    tools = list(tables.wide(metric, View.NATIVE).columns)
-    views = [tables.wide(metric, view).reindex(columns=tools) for view in View]
-    scores = np.stack([view.to_numpy(float) for view in views], axis=-1)
-
-    claimless: dict[str, list[str]] = {}
-    cells = tables.cells(metric, View.NATIVE)
-    for row_id, tool in cells.loc[says_no_claims(cells["reason"]), ["id", "tool"]].to_numpy():
-        claimless.setdefault(row_id, []).append(tool)
-
-    stored = groupby(tables.folder.claims(), attrgetter("id"))
-    upcoming = next(stored, None)
-    for row_id, row_scores in zip(tables.rows.index, scores, strict=True):
-        claims: ClaimsByView = {}
-        if upcoming and upcoming[0] == row_id:
-            claims, upcoming = faithfulness_claims(upcoming[1]), next(stored, None)
-        by_tool = dict(zip(tools, row_scores.tolist(), strict=True))
-        yield row_id, Ladder(tables.info, by_tool, claims, claimless.get(row_id, ()))

@@ -1,8 +1,14 @@
 """One row's faithfulness in every view, with the verdicts behind it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 
+import numpy as np
+
+from samejudge.analysis.attribution import says_no_claims
+from samejudge.analysis.tables import RunTables
 from samejudge.core.scores import REFERENCE, Claim, JudgedClaims, Metric, View
 from samejudge.store.info import RunInfo
 
@@ -38,7 +44,29 @@ class Ladder:
         return claims[index] if index < len(claims) else None
 
 
-def faithfulness_claims(lines: Iterable[JudgedClaims]) -> ClaimsByView:
+def ladders(tables: RunTables) -> Iterator[tuple[str, Ladder]]:
+    """Every row's ladder, holding one row's claims at a time."""
+    metric = Metric.FAITHFULNESS
+    tools = list(tables.wide(metric, View.NATIVE).columns)
+    views = [tables.wide(metric, view).reindex(columns=tools) for view in View]
+    scores = np.stack([view.to_numpy(float) for view in views], axis=-1)
+
+    claimless: dict[str, list[str]] = {}
+    cells = tables.cells(metric, View.NATIVE)
+    for row_id, tool in cells.loc[says_no_claims(cells["reason"]), ["id", "tool"]].to_numpy():
+        claimless.setdefault(row_id, []).append(tool)
+
+    stored = groupby(tables.folder.claims(tables.ids), attrgetter("id"))
+    upcoming = next(stored, None)
+    for row_id, row_scores in zip(tables.rows.index, scores, strict=True):
+        claims: ClaimsByView = {}
+        if upcoming and upcoming[0] == row_id:
+            claims, upcoming = _faithfulness_claims(upcoming[1]), next(stored, None)
+        by_tool = dict(zip(tools, row_scores.tolist(), strict=True))
+        yield row_id, Ladder(tables.info, by_tool, claims, claimless.get(row_id, ()))
+
+
+def _faithfulness_claims(lines: Iterable[JudgedClaims]) -> ClaimsByView:
     """One row's claims of repeat 0, by tool and view."""
     return {
         (line.tool, line.view): line.claims

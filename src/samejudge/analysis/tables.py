@@ -1,5 +1,6 @@
 """A run folder as tables, each read once and only when asked for."""
 
+from collections.abc import Collection
 from functools import cached_property
 from typing import Any, Literal
 
@@ -16,10 +17,11 @@ _ROLES = {"system": "object", "faithful": "boolean", "relevant": "boolean", "tim
 
 
 class RunTables:
-    """The frames that it returns are shared, so copy one before changing it."""
+    """All rows, or those in `ids`. Its frames are shared, so copy one before changing it."""
 
-    def __init__(self, folder: RunFolder) -> None:
+    def __init__(self, folder: RunFolder, ids: Collection[str] | None = None) -> None:
         self.folder = folder
+        self.ids = ids
         self._wide: dict[tuple[str, str, int, str], pd.DataFrame] = {}
 
     @cached_property
@@ -29,7 +31,8 @@ class RunTables:
     @cached_property
     def scores(self) -> pd.DataFrame:
         """scores.csv: one line for each cell."""
-        return self.folder.scores()
+        scores = self.folder.scores()
+        return scores if self.ids is None else scores[scores["id"].isin(self.ids)]
 
     @property
     def rows(self) -> pd.DataFrame:
@@ -84,6 +87,8 @@ class RunTables:
         ids, roles, extras, clusters = [], [], [], []
         numbers: dict[str | int, int] = {}
         for position, row in enumerate(self.folder.rows()):
+            if self.ids is not None and row.id not in self.ids:
+                continue
             ids.append(row.id)
             roles.append((row.system, row.faithful, row.relevant, row.time))
             extras.append(

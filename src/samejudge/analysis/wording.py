@@ -5,6 +5,7 @@ Each follows from the stored scores and verdicts alone, and none holds users' te
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import isnan
 from typing import NamedTuple
 
 from samejudge.analysis.attribution import Step
@@ -43,7 +44,7 @@ def fault(claim: Claim) -> str:
         return f"{adjective} {_DETAILS[claim.kind]}"
     if claim.kind in _DISTORTIONS:
         return _DISTORTIONS[claim.kind]
-    return _FAULTS[verdict].format(s="")
+    return f"{verdict} claim"
 
 
 def counted(count: int, noun: str) -> str:
@@ -51,6 +52,20 @@ def counted(count: int, noun: str) -> str:
     if count == 1:
         return ("an " if noun[0] in "aeiou" else "a ") + noun.format(s="")
     return f"{count} {noun.format(s='s')}"
+
+
+def tally(ladder: Ladder, tool: str) -> str:
+    """What a tool did natively, such as "Ragas failed 1 of 3 claims"."""
+    about, score = ladder.info.tools[tool], ladder.scores[tool][0]
+    claims = ladder.judged(tool, View.NATIVE)
+    if about.whole_answer and score in (0, 1):
+        return f"{about.title} {'passed' if score else 'failed'} the answer as a whole"
+    if not claims or not about.predicate:
+        return f"{about.title} {'gave no score' if isnan(score) else f'scored {score:.2f}'}"
+    failed = sum(about.predicate.decides(claim.verdicts) is False for claim in claims)
+    if not failed:
+        return f"{about.title} passed {_share(len(claims), len(claims))}"
+    return f"{about.title} failed {_share(failed, len(claims))}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,17 +131,6 @@ class Parting:
             whose = f"{self._name(other)}'s definition"
         those = "it" if len(claims) == 1 else "them"
         return Account(f"{opening}, by its own verdict; {whose} {does} {those}.", claim=claims[0])
-
-    def tally(self, tool: str) -> str:
-        """What a tool did natively, such as "Ragas failed 1 of 3 claims"."""
-        about, score = self.ladder.info.tools[tool], self.ladder.scores[tool][0]
-        claims = self.ladder.judged(tool, View.NATIVE)
-        if about.whole_answer and score in (0, 1):
-            return f"{about.title} {'passed' if score else 'failed'} the answer as a whole"
-        if not claims or not about.predicate:
-            return f"{about.title} scored {score:.2f}"
-        failed = sum(about.predicate.decides(claim.verdicts) is False for claim in claims)
-        return f"{about.title} failed {_share(failed, len(claims))}"
 
     def _evidence(self, tool: str, fell: bool) -> Account:
         ladder = self.ladder

@@ -1,0 +1,1 @@
+"""Pass or fail a run against thresholds or an Openlayer tests.json."""
