@@ -37,7 +37,7 @@ def fold(name: str) -> str:
 
 def parse_columns(items: Iterable[str]) -> dict[str, str]:
     """Read `ROLE=NAME` items, which may be comma-separated. An empty name means no column."""
-    columns = {}
+    columns: dict[str, str] = {}
     for item in items:
         for pair in re.split(r",(?=\s*\w+\s*=)", item):
             role, equals, name = (part.strip() for part in pair.partition("="))
@@ -88,6 +88,22 @@ def find_column(source: str, names: Sequence[str], wanted: str) -> Column:
         if len(found) == 1:
             return Column(found[0], tuple(steps[length:]))
     raise InputError(f"{source} has no column {wanted!r}. Its columns are: {listed(names, 30)}.")
+
+
+def has_column(names: Sequence[str], wanted: str) -> bool:
+    try:
+        find_column("", names, wanted)
+    except InputError:
+        return False
+    return True
+
+
+def present(chosen: Mapping[str, str] | None, names: Sequence[str]) -> dict[str, str]:
+    """The part of a mapping that concerns one of several files."""
+    _check_roles(chosen or {})
+    return {
+        role: name for role, name in (chosen or {}).items() if not name or has_column(names, name)
+    }
 
 
 def find_roles(

@@ -37,10 +37,10 @@ def read_dataset(
     if not any(row.answer.strip() for row in rows):
         raise InputError(f"{table.name} has no answers to score: every row's is blank.")
     numbers = list(range(1, len(rows) + 1))
-    sampled = []
+    notes = [] if any(row.contexts for row in rows) else [f"No row of {table.name} has a passage."]
     if limit is not None and limit < len(rows):
         random.Random(seed).shuffle(numbers)
         numbers = sorted(numbers[:limit])
-        sampled = [f"A random sample of {limit:,} of {len(rows):,} rows, drawn with seed {seed}."]
+        notes.append(f"A random sample of {limit:,} of {len(rows):,} rows, drawn with seed {seed}.")
     kept = {number: rows[number - 1] for number in numbers}
-    return Dataset(name=table.name, rows=[*kept.values()], notes=(*sampled, *reader.notes(kept)))
+    return Dataset(name=table.name, rows=[*kept.values()], notes=(*notes, *reader.notes(kept)))

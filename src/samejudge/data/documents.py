@@ -6,38 +6,42 @@ from pathlib import Path
 from typing import Any
 
 from samejudge.core.errors import InputError
-from samejudge.data.limits import MAX_JSON_BYTES
+from samejudge.data.limits import MAX_JSON_BYTES, MAX_ROW_CHARACTERS
 from samejudge.data.records import DAMAGE, Table, check_size, table_of
-
-TEST_CASES = "testCases"
-"""The section of a DeepEval test run."""
-
-
-def read_json_lines(path: Path) -> Table:
-    def items() -> Iterator[Any]:
-        with path.open(encoding="utf-8-sig") as file:
-            for number, line in enumerate(file, 1):
-                try:
-                    if line.strip():
-                        yield json.loads(line)
-                except ValueError, RecursionError:
-                    yield {DAMAGE: f"line {number} is not a whole JSON object"}
-
-    return table_of(path.name, items())
 
 
 def read_json(path: Path) -> Table:
+    """Either ending may hold either layout: the datasets library writes lines to a .json file."""
+    if _by_line(path):
+        return table_of(path.name, _lines(path))
     check_size(path.name, path.stat().st_size, MAX_JSON_BYTES)
     text = path.read_text(encoding="utf-8-sig")
-    if not text.strip():
-        raise InputError(f"{path.name} is empty.")
     try:
         document = json.loads(text)
     except ValueError as error:
-        if str(error).startswith("Extra data: line 2 "):
-            return read_json_lines(path)  # as the datasets library writes a .json file
         raise InputError(f"{path.name} is not valid JSON: {error}.") from None
     return from_document(path.name, document)
+
+
+def _by_line(path: Path) -> bool:
+    with path.open(encoding="utf-8-sig") as file:
+        top = file.read(MAX_ROW_CHARACTERS).lstrip()
+    if not top:
+        raise InputError(f"{path.name} is empty.")
+    if path.suffix.lower() != ".json":
+        return not top.startswith("[")
+    first, _, rest = top.partition("\n")
+    return first.startswith("{") and first.rstrip().endswith("}") and rest.lstrip().startswith("{")
+
+
+def _lines(path: Path) -> Iterator[Any]:
+    with path.open(encoding="utf-8-sig") as file:
+        for number, line in enumerate(file, 1):
+            try:
+                if line.strip():
+                    yield json.loads(line)
+            except ValueError, RecursionError:
+                yield {DAMAGE: f"line {number} is not a whole JSON object"}
 
 
 def from_document(name: str, document: Any) -> Table:
@@ -50,7 +54,7 @@ def from_document(name: str, document: Any) -> Table:
             # DeepEval leaves an empty list of passages out.
             blank: dict[str, Any] = {"retrievalContext": []}
             filled = (blank | case if isinstance(case, dict) else case for case in cases)
-            return table_of(name, filled, TEST_CASES)
+            return table_of(name, filled)
         case {"testRunLink": _}:
             raise InputError(
                 f"{name} holds only a link: DeepEval uploaded this test run and kept no cases."

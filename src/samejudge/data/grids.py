@@ -22,9 +22,7 @@ _HEADER_WITHIN = 30
 
 def from_grid(name: str, header: Cells, rows: Iterable[Cells]) -> Table:
     """Wholly blank rows are left out."""
-    names = [as_text(cell).strip() for cell in plain(header)]
-    while names and not names[-1]:
-        names.pop()
+    names = _names(header)
 
     def records() -> Iterator[Record]:
         for cells in map(plain, rows):
@@ -39,9 +37,9 @@ def from_grid(name: str, header: Cells, rows: Iterable[Cells]) -> Table:
 def read_delimited(path: Path, expected: Collection[str]) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
 
-    def rows(delimiter: str, *, strict: bool) -> Iterator[Cells]:
+    def rows(delimiter: str, *, strict: bool = False, spaced: bool = False) -> Iterator[Cells]:
         with reading(path.name), path.open(encoding="utf-8-sig", newline="") as file:
-            reader = csv.reader(file, delimiter=delimiter, strict=strict, skipinitialspace=True)
+            reader = csv.reader(file, delimiter=delimiter, strict=strict, skipinitialspace=spaced)
             line = 1
             try:
                 for cells in reader:
@@ -53,10 +51,12 @@ def read_delimited(path: Path, expected: Collection[str]) -> Table:
                     "closed or not doubled."
                 ) from None
 
-    tops = {mark: list(islice(rows(mark, strict=False), _HEADER_WITHIN)) for mark in ",;\t"}
+    tops = {mark: list(islice(rows(mark), _HEADER_WITHIN)) for mark in ",;\t"}
     delimiter, start = _find_header(path.name, tops, expected)
-    body = islice(rows(delimiter, strict=True), start + 1, None)
-    return from_grid(path.name, tops[delimiter][start], body)
+    # A space after each delimiter is layout if the header has it too, and text otherwise.
+    spaced = all(name.startswith(" ") for name in tops[delimiter][start][1:])
+    grid = islice(rows(delimiter, strict=True, spaced=spaced), start, None)
+    return from_grid(path.name, next(grid), grid)
 
 
 def read_workbook(path: Path, expected: Collection[str]) -> Table:
@@ -96,10 +96,21 @@ def _find_header(
     wanted = set(map(fold, expected))
     fits: dict[tuple[str, int], tuple[int, int]] = {}
     for key, rows in tops.items():
-        filled = [index for index, cells in enumerate(rows) if not is_empty(cells)]
-        for index in filled:
-            hits = len(wanted.intersection(fold(as_text(cell)) for cell in rows[index]))
-            fits[key, index] = (hits, len(rows[index]) if index == filled[0] and not hits else 0)
+        widest = 0
+        for index, cells in enumerate(rows):
+            names = _names(cells)
+            hits = len(wanted.intersection(map(fold, names)))
+            # A header is wider than its title. A row of data may hold a word such as "faithful".
+            if len(names) > widest or hits > 1:
+                fits[key, index] = (hits, len(names) if hits or not widest else 0)
+            widest = max(widest, len(names))
     if not fits:
         raise InputError(f"{name} is empty.")
     return max(fits, key=fits.__getitem__)
+
+
+def _names(header: Cells) -> list[str]:
+    names = [as_text(cell).strip() for cell in plain(header)]
+    while names and not names[-1]:
+        names.pop()
+    return names

@@ -75,16 +75,16 @@ class RowReader:
                 self._remarks[number].append(row.defect)
         return rows
 
-    def has_id(self, number: int) -> bool:
-        """Whether the row's id is the user's own, and not its number."""
-        return number not in self._unnamed
+    def numbered(self) -> set[int]:
+        """The positions, from 0, of the rows that had no id and were given their number."""
+        return {number - 1 for number in self._unnamed}
 
     def notes(self, rows: Mapping[int, Row]) -> list[str]:
         """What the user should know of these rows, which are given by number."""
         ids = defaultdict(list)
         for number, row in rows.items():
             for remark in self._remarks.get(number, ()):
-                ids[remark.split(" (")[0]].append(row.id)
+                ids[remark].append(row.id)
         name = self.table.name
         remarks = (f"{name}, {named_rows(names)}: {remark}." for remark, names in ids.items())
         return [*self.table.notes, *remarks]
@@ -97,10 +97,11 @@ class RowReader:
             self._unnamed.add(number)
         extra = {k: v for k, v in record.items() if k in self._extras and not is_blank(v)}
         time = self._time(number, cells.get("time"), extra)
+        text: dict[str, Any] = {"question": None, "answer": "", "contexts": ()}
         try:
-            text = self._text(number, record, cells)
+            self._read_text(number, record, cells, text)
         except ValueError as error:
-            text = {"question": None, "answer": "", "contexts": (), "defect": str(error)}
+            text["defect"] = str(error)
         return Row(
             id=name or str(number),
             system=as_name(cells.get("system")) or None,
@@ -111,28 +112,23 @@ class RowReader:
             **text,
         )
 
-    def _text(self, number: int, record: Record, cells: Record) -> dict[str, Any]:
-        """What the tools read. Raises ValueError with the row's defect."""
+    def _read_text(self, number: int, record: Record, cells: Record, text: Record) -> None:
+        """Fill in what the tools read, up to the row's defect, which is raised as ValueError."""
         if DAMAGE in record:
             raise ValueError(record[DAMAGE])
+        question, answer = (self._prose(cells, role) for role in ("question", "answer"))
+        _check_length(question, answer)
+        text.update(question=question if question.strip() else None, answer=answer)
         for role in self._required:
             if role not in cells:
                 raise ValueError(f"{self.roles[role]} is missing")
-        question, answer = (self._prose(cells, role) for role in ("question", "answer"))
         contexts, doubt = read_passages(cells.get("contexts"), pipes=self._pipes)
-        if len(question) + len(answer) + sum(map(len, contexts)) > MAX_ROW_CHARACTERS:
-            raise ValueError(f"the text is over the limit of {MAX_ROW_CHARACTERS:,} characters")
+        _check_length(question, answer, *contexts)
+        text["contexts"] = contexts
         if doubt:
             self._remarks[number].append(doubt)
-        claims = None
         if not is_blank(cells.get("claims")):
-            claims = tuple(filter(str.strip, read_passages(cells["claims"])[0]))
-        return {
-            "question": question if question.strip() else None,
-            "answer": answer,
-            "contexts": contexts,
-            "claims": claims,
-        }
+            text["claims"] = tuple(filter(str.strip, read_passages(cells["claims"])[0]))
 
     def _prose(self, cells: Record, role: str) -> str:
         value = cells.get(role)
@@ -149,14 +145,19 @@ class RowReader:
         return self._words.read(cells[role], f"{self.table.name}, row {number}, {self.roles[role]}")
 
     def _time(self, number: int, value: object, extra: Record) -> str | None:
-        if is_blank(value) or (time := as_time(value)):
-            return None if is_blank(value) else time
-        problem = (
-            f"{self.roles['time']} is neither ISO 8601, such as 2026-03-01T09:30, nor Unix time"
-        )
+        if is_blank(value):
+            return None
+        if time := as_time(value):
+            return time
+        problem = f"{self.roles['time']} is not an unambiguous time, such as 2026-03-01T09:30"
         if "time" in self._chosen:
             raise InputError(f"{self.table.name}, row {number}: {problem}.")
         # A column that is merely called "time" may well hold a duration.
         extra[str(self.roles["time"])] = value
         self._remarks[number].append(f"{problem}, so it was not taken as the row's time")
         return None
+
+
+def _check_length(*texts: str) -> None:
+    if sum(map(len, texts)) > MAX_ROW_CHARACTERS:
+        raise ValueError(f"the text is over the limit of {MAX_ROW_CHARACTERS:,} characters")

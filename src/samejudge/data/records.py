@@ -1,6 +1,5 @@
 """The one shape in which every format is handed on."""
 
-import csv
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -83,12 +82,13 @@ def check_size(name: str, size: int, limit: int) -> None:
 @contextmanager
 def reading(name: str, *errors: type[Exception]) -> Iterator[None]:
     """Turn a failure to read a file into a message."""
+    failures: tuple[type[Exception], ...] = (OSError, RecursionError, *errors)
     try:
         yield
     except UnicodeDecodeError:
         raise InputError(
             f"{name} is not UTF-8 text. Save it again as UTF-8 (in Excel, as CSV UTF-8)."
         ) from None
-    except (OSError, csv.Error, RecursionError, *errors) as error:
+    except failures as error:
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise InputError(f"{name} cannot be read: {cause.rstrip('.')}.") from None

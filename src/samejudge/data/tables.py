@@ -25,6 +25,8 @@ def open_table(data: Data, expected: Collection[str] = ()) -> Table:
     """`expected` holds column names, which tell the header from a title above it."""
     if isinstance(data, str | PathLike):
         return _open_file(Path(data).expanduser(), expected)
+    if hasattr(data, "to_pandas"):  # Ragas's datasets and results, Arrow, Polars
+        return _from_frame(cast("Any", data).to_pandas())
     if hasattr(data, "itertuples"):
         return _from_frame(cast("pd.DataFrame", data))
     if isinstance(data, Mapping):
@@ -53,10 +55,8 @@ def _open_file(path: Path, expected: Collection[str]) -> Table:
                 return grids.read_delimited(path, expected)
             case ".xlsx":
                 return grids.read_workbook(path, expected)
-            case ".json":
+            case ".json" | ".jsonl" | ".ndjson":
                 return documents.read_json(path)
-            case ".jsonl" | ".ndjson":
-                return documents.read_json_lines(path)
             case ".parquet":
                 return _read_parquet(path)
     raise InputError(

@@ -4,12 +4,14 @@ import json
 import math
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Any
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MAX_DEPTH = 32
+_DAYS = ("%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y")
 # Unix times from 2001 to 2286: in seconds, or with three, six or nine more digits.
 _EPOCH = re.compile(r"([1-9]\d{9})((?:\d{3}){0,3})(?:\.(\d+))?")
 
@@ -68,15 +70,18 @@ def as_name(value: object) -> str:
 
 
 def as_time(value: object) -> str | None:
-    """ISO 8601 for an ISO or Unix time. Other spellings can be read two ways, and give None."""
+    """The time in ISO 8601. None for a spelling such as 01/02/2026, which reads two ways."""
     text = as_text(value).strip()
     if epoch := _EPOCH.fullmatch(text):
         seconds = float("{}.{}{}0".format(*epoch.groups("")))
         return datetime.fromtimestamp(seconds, UTC).isoformat()
-    try:
+    with suppress(ValueError):
         return datetime.fromisoformat(text.replace(" UTC", "Z")).isoformat()
-    except ValueError:
-        return None
+    clock = ("", " %H:%M", " %H:%M:%S")[min(text.count(":"), 2)]
+    for day in _DAYS:
+        with suppress(ValueError):
+            return datetime.strptime(text, day + clock).isoformat()
+    return None
 
 
 def listed(names: Sequence[str], most: int = 10) -> str:

@@ -1,0 +1,69 @@
+"""Labels that come in a file of their own."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from samejudge.core.errors import InputError
+from samejudge.core.rows import Dataset, Row
+from samejudge.data.columns import expected_names, present
+from samejudge.data.matching import Side, match_rows
+from samejudge.data.reader import RowReader
+from samejudge.data.tables import Data, open_table
+from samejudge.data.values import listed, named_rows
+
+_LABELS = ("faithful", "relevant")
+
+
+def join_labels(
+    rows: Iterable[Row],
+    labels: Data,
+    *,
+    columns: Mapping[str, str] | None = None,
+    label_words: Mapping[str, bool] | None = None,
+) -> Dataset:
+    """The rows with the labels of those that match, by id or else by question and answer.
+
+    A label replaces the row's own, and a blank leaves it. Entries of `columns` that name no
+    column of `labels` are taken to describe the dataset instead.
+    """
+    table = open_table(labels, expected_names(columns))
+    reader = RowReader(table, present(columns, table.columns), label_words)
+    if reader.roles.keys().isdisjoint(_LABELS):
+        raise InputError(
+            f"{table.name} has no column of labels. Its columns are: {listed(table.columns, 30)}. "
+            "Name one with --column faithful=NAME or --column relevant=NAME."
+        )
+    given = reader.identify([row for row, _ in reader])
+    joined = list(rows)
+    matches = match_rows(Side(joined), Side(given, reader.numbered()))
+    if not matches.pairs:
+        raise InputError(
+            f"No row of {table.name} matches exactly one row of the data. Labels join on id, or "
+            "else on question and answer. Name those columns with --column, as in id=NAME."
+        )
+    changed = []
+    for source, target in matches.pairs.items():
+        row = joined[target]
+        new = {role: v for role in _LABELS if (v := getattr(given[source], role)) is not None}
+        if any(getattr(row, role) not in (None, label) for role, label in new.items()):
+            changed.append(row.id)
+        joined[target] = replace(row, **new)
+    notes = [
+        *reader.notes(dict(enumerate(given, 1))),
+        *matches.notes(table.name, [row.id for row in given], "not joined"),
+    ]
+    if changed:
+        notes.append(f"{table.name} reversed the earlier label of {named_rows(changed)}.")
+    return Dataset(name=table.name, rows=joined, notes=tuple(notes))
+
+
+def label_counts(rows: Iterable[Row]) -> str:
+    """One line with the size of each class."""
+    rows = list(rows)
+    parts = []
+    for role, opposite in zip(_LABELS, ("unfaithful", "irrelevant"), strict=True):
+        labels = [getattr(row, role) for row in rows]
+        good, bad, blank = map(labels.count, (True, False, None))
+        if good or bad:
+            parts.append(f"{good:,} {role}, {bad:,} {opposite}, {blank:,} unlabelled")
+    return f"Labels: {'; '.join(parts) or 'none'}."

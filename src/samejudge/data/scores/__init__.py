@@ -1,0 +1,1 @@
+"""Scores that other tools saved, read and joined without a judge."""
