@@ -39,7 +39,7 @@ def test_the_command_shows_claims_verdicts_evidence_ladder_and_cause(folder):
     )
     assert "Museum opened in 1915.”" in shown
     assert cause.sentence in shown
-    assert "removed by aggregation" in shown
+    assert "Pair gap predicate evidence claims aggregation remainder" in shown
     assert "Context relevancy was not measured" in shown
 
 

@@ -145,15 +145,12 @@ class RowExplanation(Displayed):
 
         pairs = [pair for pair in data.gaps if pair.means.any()]
         if pairs:
-            names = (f"{self._name(pair.first)} and\n{self._name(pair.second)}" for pair in pairs)
-            table = _table("", *names)
-            table.add_row("native gap", *(f"{pair.means[View.NATIVE]:.2f}" for pair in pairs))
-            for step in Step:
-                label = "remainder" if step == Step.REMAINDER else f"removed by {step}"
-                parts = (round(pair.means[step], 2) for pair in pairs)
-                table.add_row(f"  {label}", *(f"{x:.2f}" if x else Text("·", "dim") for x in parts))
-            yield from (Text(), table)
-            yield Text("The parts add up to the gap. The split depends on their order.", "dim")
+            table = _table("Pair", "gap", *Step)
+            for pair in pairs:
+                parts = (f"{x:.2f}" if x else Text("·", "dim") for x in pair.means.round(2))
+                table.add_row(Text(f"{self._name(pair.first)}, {self._name(pair.second)}"), *parts)
+            note = "What each step removes from the native gap. The split depends on their order."
+            yield from (Text(), table, Text(note, "dim"))
 
     def _relevancy(self) -> Iterator[Item]:
         data = self.data
@@ -218,7 +215,7 @@ def _listed(items: Iterable[Item]) -> list[RenderableType]:
 
 def _table(first: str, *others: str) -> Table:
     table = Table(box=None, pad_edge=False, header_style="dim")
-    table.add_column(first, min_width=28)
+    table.add_column(first)
     for name in others:
         table.add_column(Text(name), justify="right", overflow="fold")
     return table
