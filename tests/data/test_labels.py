@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from samejudge.core.errors import InputError
@@ -45,6 +47,12 @@ def test_an_id_does_not_join_different_answers():
 def test_ids_within_systems():
     rows = [row("a/1", "A", system="a"), row("b/1", "B", system="b")]
     assert labels_of(join_labels(rows, [{"id": 1, "system": "b", "faithful": 0}])) == [None, False]
+
+
+def test_passages_tell_equal_answers_apart():
+    rows = [replace(row(name, "Same."), contexts=(name,)) for name in "ab"]
+    labels = [{"question": "Q", "answer": "Same.", "contexts": ["b"], "faithful": 0}]
+    assert labels_of(join_labels(rows, labels)) == [None, False]
 
 
 def test_a_label_replaces_the_rows_own_and_a_blank_does_not():

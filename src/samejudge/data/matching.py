@@ -62,9 +62,9 @@ def match_rows(left: Side, right: Side) -> Matches:
     join(_id, conflicting)
     # Where the two sides share their ids, different ids mean different rows.
     shared_ids = bool(pairs) and not conflicting
-    for key in (_text_and_passages, _text_in_system, _text):
-        if len(pairs) < min(len(left.rows), len(right.rows)):
-            join(key, set(), shared_ids)
+    join(_text, set(), shared_ids)
+    for key in (_text_in_system, _text_and_passages) if ambiguous else ():
+        join(key, set(), shared_ids)
     rest = [at for at in range(len(right.rows)) if at not in pairs]
     return Matches(
         pairs,
@@ -109,7 +109,7 @@ def _text_in_system(side: Side, at: int) -> Hashable:
 
 
 def _text_and_passages(side: Side, at: int) -> Hashable:
-    text, passages = _text(side, at), side.rows[at].contexts
+    text, passages = _text_in_system(side, at), side.rows[at].contexts
     return None if text is None or not passages else (text, hash(_normal(passages)))
 
 

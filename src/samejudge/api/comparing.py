@@ -1,0 +1,225 @@
+"""Comparing scores that already exist, with no judge."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from samejudge.core.errors import InputError, unknown
+from samejudge.core.rows import Row
+from samejudge.core.scores import REFERENCE, Cell, JudgedClaims, Metric, Status, View
+from samejudge.core.thresholds import ThresholdOption, parse_thresholds
+from samejudge.core.verdicts import Predicate
+from samejudge.data.dataset import Data, parse_columns, parse_label_words
+from samejudge.data.labels import join_labels
+from samejudge.data.matching import Side
+from samejudge.data.scores.files import read_score_files
+from samejudge.data.scores.joining import Comparison
+from samejudge.data.scores.naming import shared_pin
+from samejudge.data.scores.source import Series, Source
+from samejudge.store.folder import RunFolder, data_hash
+from samejudge.store.info import RunInfo, ToolInfo
+
+if TYPE_CHECKING:
+    from samejudge.api.results import Run
+
+
+def compare(
+    *files: Data | Run,
+    out: str | PathLike[str] | None = None,
+    scores: str | Iterable[str] | None = None,
+    column: str | Iterable[str] | Mapping[str, str] | None = None,
+    threshold: ThresholdOption | None = None,
+    labels: Data | None = None,
+    labels_random: bool = False,
+    label_words: str | Iterable[str] | Mapping[str, bool] | None = None,
+    by: str | None = None,
+    no_text: bool = False,
+) -> Run:
+    """Join Ragas tables, DeepEval test runs, LlamaIndex results, wide tables and run folders.
+
+    `scores` names a wide table's score columns, each as `NAME` or `TOOL[:METRIC]=NAME`. The
+    result is a run folder with its report, by default `runs/compare`.
+    """
+    from samejudge.api.results import Run
+
+    if not files:
+        raise InputError("Give at least one score file or run folder to compare.")
+    inputs = [file.path if isinstance(file, Run) else file for file in files]
+    target = RunFolder(Path(out or "runs/compare").expanduser())
+    _protect(target, [*inputs, labels])
+    columns = column if isinstance(column, Mapping) else parse_columns(_items(column))
+    words = (
+        label_words if isinstance(label_words, Mapping) else parse_label_words(label_words or ())
+    )
+
+    paths = [_path(each) for each in inputs]
+    folders = {at: RunFolder(path) for at, path in enumerate(paths) if path and path.is_dir()}
+    runs = {at: folder.info() for at, folder in folders.items()}
+    predicate = next((run.predicate for run in runs.values()), Predicate.ENTAILED)
+    imported = read_score_files(
+        [each for at, each in enumerate(inputs) if at not in folders],
+        scores=[name for item in _items(scores) for name in item.split(",") if name.strip()],
+        columns=columns,
+        label_words=words,
+        predicate=predicate,
+        labels=labels,
+    )
+    sources = [
+        _read_folder(folders[at], runs[at], predicate) if at in folders else imported.pop(0)
+        for at in range(len(inputs))
+    ]
+    comparison = Comparison(sources, predicate)
+    if labels is not None:
+        joined = join_labels(comparison.rows, labels, columns=columns, label_words=words)
+        comparison.rows = joined.rows
+        comparison.notes += joined.notes
+    _check_groups(by, comparison.rows)
+
+    info = RunInfo(
+        status="finished",
+        data=" + ".join(source.name for source in sources),
+        data_hash=data_hash(comparison.rows),
+        rows=len(comparison.rows),
+        pin=shared_pin(sources),
+        imported=True,
+        tools={name: ToolInfo(**facts) for name, facts in comparison.tools.items()},
+        metrics=comparison.metrics,
+        predicate=predicate,
+        thresholds=_thresholds(threshold, list(comparison.tools)),
+        no_text=no_text or any(run.no_text for run in runs.values()),
+        labels_random=labels_random,
+        notes=tuple(dict.fromkeys(comparison.notes)),
+        **_inherited(runs, comparison, relabelled=labels is not None),
+    )
+    with target.claimed():
+        target.write_info(info.model_copy(update={"status": "unfinished"}))
+        target.write_results(comparison.results())
+        target.write_info(info)
+    run = Run(target.path)
+    run.report(by=by)
+    return run
+
+
+def _protect(target: RunFolder, inputs: Iterable[object]) -> None:
+    """Only an earlier comparison may be replaced, and only when nothing is read from it."""
+    for each in inputs:
+        for path in map(_path, each if isinstance(each, list | tuple) else [each]):
+            if path and target.path.resolve() in (path.resolve(), path.resolve().parent):
+                raise InputError(
+                    f"{target.path} holds an input, {path}. Give --out another folder."
+                )
+    judged = (target.path / "calls.sqlite").exists()
+    if judged or (target.started and not target.info().imported):
+        raise InputError(f"{target.path} holds a judged run. Give --out another folder.")
+
+
+def _read_folder(folder: RunFolder, run: RunInfo, predicate: Predicate) -> Source:
+    name = folder.path.resolve().name
+    rows, scores = list(folder.rows()), folder.scores()
+    notes = [note if run.imported else f"{name}: {note}" for note in run.notes]
+    if run.status != "finished":
+        notes.append(f"{name} is unfinished, so some of its cells have no score yet.")
+    tools = {tool: facts.model_dump() for tool, facts in run.tools.items()}
+    if run.predicate != predicate:
+        native = (scores["view"] == View.NATIVE) | (scores["metric"] != Metric.FAITHFULNESS)
+        scores = scores[native & (scores["tool"] != REFERENCE)]
+        tools.pop(REFERENCE, None)
+        notes.append(
+            f"{name} was aligned under {run.predicate}, not {predicate}, so only its native "
+            "faithfulness scores are compared."
+        )
+    keys = scores[list(Series._fields)].drop_duplicates().itertuples(index=False, name=None)
+    series = [Series(tool, Metric(metric), View(view), n) for tool, metric, view, n in keys]
+    lines = scores.itertuples(index=False, name=None)
+    cells = _by_row(map(_cell, lines), rows)
+    views = set(series)
+    claims = _by_row((c for c in folder.claims() if _series(c) in views), rows)
+    return Source(
+        name=name,
+        side=Side(rows),
+        tools=tools,
+        series=series,
+        results=lambda at: (cells(at), claims(at)),
+        pin=run.pin,
+        notes=notes,
+    )
+
+
+def _series(judged: JudgedClaims) -> Series:
+    return Series(judged.tool, judged.metric, judged.view, judged.repeat)
+
+
+def _cell(line: Any) -> Cell:
+    """A line of scores.csv, where pandas has put NaN for each missing number."""
+    score, low, high = (None if number != number else number for number in line[6:9])
+    key = (*line[:5], line[5] or None)
+    return Cell._make((*key, score, low, high, Status(line[9]), line[10]))
+
+
+def _by_row[T: (Cell, JudgedClaims)](
+    stream: Iterator[T], rows: Sequence[Row]
+) -> Callable[[int], list[T]]:
+    """Hand out a stream that is in row order, holding only what was read ahead of its turn."""
+    positions = {row.id: at for at, row in enumerate(rows)}
+    waiting: defaultdict[int, list[T]] = defaultdict(list)
+    reached = -1
+
+    def take(at: int) -> list[T]:
+        nonlocal reached
+        while reached <= at and (item := next(stream, None)) is not None:
+            reached = positions.get(item.id, -1)
+            waiting[reached].append(item)
+        return waiting.pop(at, [])
+
+    return take
+
+
+def _inherited(
+    runs: Mapping[int, RunInfo], comparison: Comparison, *, relabelled: bool
+) -> dict[str, Any]:
+    """What the run folders say of their own scores and labels."""
+
+    def stated(name: str) -> str | None:
+        return "; ".join(dict.fromkeys(filter(None, (getattr(r, name) for r in runs.values()))))
+
+    return {
+        "repeats": max((run.repeats for run in runs.values()), default=1),
+        "replies": stated("replies") or None,
+        "label_source": None if relabelled else stated("label_source") or None,
+        "usage": [
+            usage.model_copy(update={"tool": comparison.names[at][usage.tool]})
+            for at, run in runs.items()
+            for usage in run.usage
+            if usage.tool in comparison.names[at]
+        ],
+    }
+
+
+def _thresholds(option: ThresholdOption | None, tools: Sequence[str]) -> dict[str, float]:
+    """A threshold for `deepeval` also holds for each `deepeval@SUFFIX`."""
+    bases = {tool: tool.partition("@")[0] for tool in tools}
+    given = parse_thresholds(option, dict.fromkeys([*tools, *bases.values()]))
+    spread = {
+        tool + scope.removeprefix(base): value
+        for scope, value in given.items()
+        for tool, base in bases.items()
+        if scope.partition(":")[0] == base
+    }
+    return spread | given
+
+
+def _check_groups(by: str | None, rows: Sequence[Row]) -> None:
+    """Fail before writing, so that new scores never sit beside an old report."""
+    names = {"system", "faithful", "relevant", "time"}.union(*(row.extra for row in rows))
+    if by is not None and by not in names:
+        raise unknown("column", by, sorted(names))
+
+
+def _items(option: str | Iterable[str] | None) -> list[str]:
+    return [option] if isinstance(option, str) else list(option or ())
+
+
+def _path(data: object) -> Path | None:
+    return Path(data).expanduser() if isinstance(data, str | PathLike) else None
