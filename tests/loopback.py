@@ -55,6 +55,8 @@ class Call:
         if "input" in self.body:
             return "embedding"
         prompt = self.prompt
+        if '{"ready": true}' in prompt:
+            return "Ready"
         if schema := self.body.get("response_format", {}).get("json_schema"):
             relevancy = "AnswerRelevancyVerdict" in json.dumps(schema)
             return "RelevancyVerdicts" if relevancy else schema["name"]
@@ -83,9 +85,12 @@ def scripted(call):
             }
         case "AnswerRelevanceOutput":
             answer = _ragas_input(prompt)["response"]
-            return {"question": f"Is it so that {answer}", "noncommittal": int(not sentences(answer))}
+            return {
+                "question": f"Is it so that {answer}",
+                "noncommittal": int(not sentences(answer)),
+            }
         case "ContextRelevanceOutput":
-            return {"rating": len(prompt) % 3}
+            return {"rating": 2 if "ferry" in _ragas_input(prompt)["context"] else 0}
         case "Truths":
             return {"truths": sentences(between(prompt, "Text:\n", "JSON:"))}
         case "Claims":
@@ -224,5 +229,7 @@ class Loopback:
         if isinstance(reply, web.Response):
             return reply
         if call.kind == "embedding":
-            return web.json_response({"data": [{"embedding": vector(t)} for t in call.body["input"]]})
+            texts = call.body["input"]
+            texts = [texts] if isinstance(texts, str) else texts
+            return web.json_response({"data": [{"embedding": vector(text)} for text in texts]})
         return respond(call, scripted(call) if reply is None else reply)

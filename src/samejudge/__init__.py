@@ -1,1 +1,36 @@
 """Run RAG evaluation tools under one pinned judge, and learn why their scores differ."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from samejudge.core.errors import InputError, Unfinished
+
+if TYPE_CHECKING:
+    from samejudge.api.comparing import compare
+    from samejudge.api.demonstrating import demo
+    from samejudge.api.results import Run, load
+    from samejudge.api.running import arun, run
+
+__all__ = ["InputError", "Run", "Unfinished", "arun", "compare", "demo", "load", "run"]
+
+# Imported on first use, so that the command line starts at once.
+_HOMES = {
+    "Run": "api.results",
+    "arun": "api.running",
+    "compare": "api.comparing",
+    "demo": "api.demonstrating",
+    "load": "api.results",
+    "run": "api.running",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "stats":
+        return import_module("samejudge.stats")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'samejudge' has no attribute {name!r}")
+    return getattr(import_module(f"samejudge.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "stats"]

@@ -121,7 +121,9 @@ def _closing_info(job: Job, pin: Pin, book: Book) -> RunInfo:
             f"placeholder {NO_QUESTION!r}, and their relevancy was skipped."
         )
     if dropped := pin.dialect.dropped:
-        notes.append(f"Left out for every tool, as the judge does not take them: {', '.join(dropped)}.")
+        notes.append(
+            f"Left out for every tool, as the judge does not take them: {', '.join(dropped)}."
+        )
     if book.unwrapped:
         notes.append(
             f"Replies taken out of thinking tags, code fences or prose: {book.unwrapped:,}. "

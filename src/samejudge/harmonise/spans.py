@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from samejudge.core.scores import Evidence
 
-_PLAIN = str.maketrans("‘’“”„–—", "''\"\"\"--")
+_PLAIN = str.maketrans("‘’“”„–—", '\'\'"""--')
 _ENDS = " \n\"'“”.,;…。，"
 
 

@@ -99,15 +99,15 @@ def _results(path: Path) -> Iterator[tuple[int, Json]]:
         raise InputError(f"--batch-results: there is no file {path}.")
     with path.open("rb") as lines:
         for number, line in enumerate(lines, 1):
+            if not line.strip():
+                continue
             try:
-                result = json.loads(line) if line.strip() else None
+                result = json.loads(line)
             except ValueError as error:
                 raise InputError(f"{path}, line {number}: not JSON ({error}).") from None
             match result:
                 case {"custom_id": str(), "response": dict()} | {"custom_id": str(), "error": _}:
                     yield number, result
-                case None:
-                    pass
                 case _:
                     raise InputError(
                         f"{path}, line {number}: not a batch result, which has a custom_id "

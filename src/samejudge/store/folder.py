@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
+from pydantic_core import to_json
 
 from samejudge.core.errors import InputError
 from samejudge.core.rows import Row
@@ -79,9 +80,11 @@ class RunFolder:
     def claims(self, ids: Collection[str] | None = None) -> Iterator[JudgedClaims]:
         """The claims of the given rows, or of all, in row order."""
         with self._reading("claims.jsonl") as path, path.open("rb") as lines:
-            for judged in map(_CLAIMS.validate_json, lines):
-                if ids is None or judged.id in ids:
-                    yield judged
+            # A line starts with its id, so most need not be parsed.
+            wanted = None if ids is None else {b'{"id":' + to_json(each) for each in ids}
+            for line in lines:
+                if wanted is None or line[: line.find(b',"tool":')] in wanted:
+                    yield _CLAIMS.validate_json(line)
 
     def scores(self) -> pd.DataFrame:
         """scores.csv in row order. Missing numbers are NaN and missing words are empty."""
@@ -95,7 +98,6 @@ class RunFolder:
                 dtype=types | {"repeat": "int64"},
                 keep_default_na=False,
                 na_values={name: [""] for name in numbers},
-                float_precision="round_trip",
             )
             for column in ("id", "tool", "reason"):
                 guarded = scores[column].str.startswith("'")

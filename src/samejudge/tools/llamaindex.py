@@ -1,6 +1,5 @@
 """LlamaIndex's evaluators."""
 
-
 import os
 import re
 import shutil

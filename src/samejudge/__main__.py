@@ -1,0 +1,3 @@
+from samejudge.cli import main
+
+main()

@@ -1,0 +1,59 @@
+"""run and arun."""
+
+from collections.abc import Callable, Coroutine
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+from samejudge.api.planning import plan
+from samejudge.api.progress import ProgressBar
+from samejudge.core.errors import Unfinished
+from samejudge.engine.job import Job
+from samejudge.engine.observer import Observer
+from samejudge.engine.runner import score
+from samejudge.engine.thread import Background
+
+if TYPE_CHECKING:
+    from samejudge.api.results import Run
+
+
+async def complete(job: Job, observer: Observer | None = None) -> Run:
+    """Score the job and write its report, which also covers a run that has work left."""
+    observer = observer or (Observer() if job.quiet else ProgressBar())
+    try:
+        with job.folder.claimed():
+            left = await score(job, observer)
+            # Imported late, so that the judge does not wait for pandas and matplotlib.
+            from samejudge.api.results import Run
+            from samejudge.report.writing import write_report
+
+            write_report(job.folder)
+    except OSError as error:
+        raise Unfinished(
+            f"Cannot write to {job.folder.path}: {error}. Finished calls are kept."
+        ) from None
+    if left:
+        raise Unfinished(left)
+    return Run(job.folder.path)
+
+
+def _blocking[**P](planner: Callable[P, Job]) -> Callable[P, Run]:
+    @wraps(planner, assigned=["__doc__"])
+    def run(*args: P.args, **options: P.kwargs) -> Run:
+        return Background(complete(planner(*args, **options))).result()
+
+    return run
+
+
+def _awaitable[**P](planner: Callable[P, Job]) -> Callable[P, Coroutine[Any, Any, Run]]:
+    @wraps(planner, assigned=["__doc__"])
+    async def arun(*args: P.args, **options: P.kwargs) -> Run:
+        async def work() -> Run:
+            return await complete(planner(*args, **options))
+
+        return await Background(work()).awaited()
+
+    return arun
+
+
+run = _blocking(plan)
+arun = _awaitable(plan)

@@ -1,0 +1,291 @@
+"""What the server sees."""
+
+import json
+import random
+import time
+from collections import Counter
+
+import pytest
+from aiohttp import web
+from ferry import CLEAN, MIXED, distinct
+from loopback import DROP, HANG, Loopback, error, respond
+
+from samejudge import InputError, Unfinished
+from samejudge.judge.connection import JudgeOptions
+from samejudge.judge.prices import listed_price
+
+QUICK = {"tools": "llamaindex", "metrics": "faithfulness", "native_only": True}
+
+
+def test_every_request_carries_the_pin_and_nothing_else(scored, server):
+    extra = {"reasoning_effort": "low"}
+    metrics = "faithfulness,answer_relevancy,context_relevancy"
+    scored([MIXED], seed=7, max_tokens=999, extra_body=extra, metrics=metrics)
+    for call in server.chats:
+        settings = {k: v for k, v in call.body.items() if k not in ("messages", "response_format")}
+        assert (
+            settings
+            == {"model": "scripted", "temperature": 0, "seed": 7, "max_tokens": 999} | extra
+        )
+    assert len({call.kind for call in server.chats}) == 15
+
+
+def test_schemas_are_in_the_strict_subset(scored, server):
+    scored([MIXED])
+    formats = [c.body["response_format"] for c in server.chats if "response_format" in c.body]
+    schemas = [each["json_schema"]["schema"] for each in formats]
+    for schema in (part for whole in schemas for part in (whole, *whole.get("$defs", {}).values())):
+        if schema["type"] == "object":
+            assert schema["additionalProperties"] is False
+            assert schema["required"] == list(schema["properties"])
+            assert not any("default" in field for field in schema["properties"].values())
+
+
+def test_a_native_row_costs_ten_calls_and_a_second_run_none(scored, server):
+    first = scored(distinct(5), native_only=True)
+    assert len(server.chats) == 50 == sum(usage.calls for usage in first.info.usage)
+    server.calls.clear()
+    assert scored(distinct(5), native_only=True).scores.equals(first.scores)
+    assert server.calls == []
+
+
+def test_no_request_is_sent_twice_even_while_in_flight(scored, server):
+    server.latency = 0.05
+    scored([MIXED | {"id": name} for name in "abc"])
+    assert max(Counter(json.dumps(call.body) for call in server.calls).values()) == 1
+
+
+def test_separate_samples_get_separate_seeds(scored, server, tmp_path):
+    options = {"tools": "ragas", "metrics": "answer_relevancy", "native_only": True}
+    scored([CLEAN], **options, repeats=2, out=tmp_path / "cold")
+    assert len({call.body["seed"] for call in server.chats}) == len(server.chats) == 2
+    server.calls.clear()
+    scored([CLEAN], **options, repeats=2, temperature=0.7)
+    assert len({call.body["seed"] for call in server.chats}) == len(server.chats) == 6
+
+
+def test_the_cap_is_reached_and_never_passed(scored, server):
+    server.latency = 0.1
+    scored(distinct(6), concurrency=7, native_only=True)
+    assert server.peak == 7
+
+
+@pytest.mark.parametrize(
+    ("name", "rejection"),
+    [
+        ("temperature", {"param": "temperature", "code": "unsupported_value"}),
+        ("seed", {"message": 'Unknown name "seed": Cannot find field.'}),
+        ("response_format", {"message": "json_schema is not supported by this model"}),
+        ("max_tokens", {"param": "max_tokens", "message": "Use max_completion_tokens."}),
+    ],
+)
+def test_a_rejected_parameter_is_dropped_for_all_and_recorded(scored, server, name, rejection):
+    server.override = lambda call: error(400, **rejection) if name in call.body else None
+    run = scored([CLEAN, MIXED], **QUICK)
+    assert list(run.scores.score) == [1, 0]
+    assert [name in call.body for call in server.calls] == [True, False, False, False]
+    dialect = run.info.pin.dialect
+    assert name in dialect.dropped or dialect.limit_name == "max_completion_tokens"
+    assert ("temp:unset" in run.info.signature) == (name == "temperature")
+
+
+@pytest.mark.parametrize(
+    ("provider", "variable", "limit", "absent"),
+    [
+        ("openai", "OPENAI_API_KEY", "max_tokens", None),
+        ("anthropic", "ANTHROPIC_API_KEY", "max_tokens", "seed"),
+        ("gemini", "GEMINI_API_KEY", "max_tokens", None),
+        ("openrouter", "OPENROUTER_API_KEY", "max_tokens", None),
+        ("vllm", "VLLM_API_KEY", "max_tokens", None),
+        ("llamacpp", "LLAMA_API_KEY", "max_tokens", None),
+        ("ollama", None, "max_tokens", None),
+    ],
+)
+def test_each_preset_sends_its_own_key_and_no_other(
+    scored, server, monkeypatch, provider, variable, limit, absent
+):
+    for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", variable or "OPENAI_ORG_ID"):
+        monkeypatch.setenv(name, f"secret-{name}")
+    scored([CLEAN], judge=f"{provider}:m", **QUICK)
+    (call,) = server.chats
+    assert call.path == "/v1/chat/completions"
+    secrets = [value for value in call.headers.values() if "secret" in value]
+    assert secrets == ([f"Bearer secret-{variable}"] if variable else [])
+    assert limit in call.body
+    assert absent not in call.body
+
+
+@pytest.mark.parametrize(
+    ("variable", "header", "value"),
+    [
+        ("AZURE_OPENAI_API_KEY", "api-key", "k3y"),
+        ("AZURE_OPENAI_AD_TOKEN", "Authorization", "Bearer k3y"),
+    ],
+)
+def test_azure_takes_a_key_or_an_entra_token(scored, server, monkeypatch, variable, header, value):
+    monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", server.origin + "/")
+    monkeypatch.setenv(variable, "k3y")
+    scored([CLEAN], judge="azure:my-deployment", embedder="azure:small", base_url=None)
+    assert {call.path for call in server.calls} == {
+        "/openai/v1/chat/completions",
+        "/openai/v1/embeddings",
+    }
+    assert all(call.headers[header] == value for call in server.calls)
+    assert server.chats[0].body["max_completion_tokens"] == 4096
+
+
+def test_the_older_azure_route_keeps_its_query(scored, server, monkeypatch):
+    monkeypatch.setenv("AZURE_OPENAI_API_KEY", "k3y")
+    url = f"{server.origin}/openai/deployments/d?api-version=2024-10-21"
+    assert scored([CLEAN], judge="azure:d", base_url=url, **QUICK).info.pin.base_url == url
+    assert server.chats[0].path == "/openai/deployments/d/chat/completions?api-version=2024-10-21"
+
+
+@pytest.mark.parametrize(
+    ("kind", "reply", "message"),
+    [
+        ("Ready", lambda: error(401, message="no"), "wants a key in OPENAI_API_KEY"),
+        ("Ready", lambda: error(404, code="model_not_found"), "refused the model 'scripted'"),
+        ("Ready", lambda: web.Response(status=404, text="Not found"), "The address"),
+        ("Ready", lambda: web.Response(status=307, headers={"Location": "/x"}), "The address"),
+        ("embedding", lambda: error(404), "embeddings from 'counts'"),
+    ],
+)
+def test_the_check_names_what_failed_in_one_line(scored, server, kind, reply, message):
+    server.override = lambda call: reply() if call.kind == kind else None
+    with pytest.raises(InputError, match=message) as raised:
+        scored([CLEAN])
+    assert "\n" not in str(raised.value)
+    assert server.chats == []
+    server.override = lambda call: None
+    assert scored([CLEAN], judge="openai:corrected").left is None
+
+
+def test_a_dead_address_and_a_missing_key_are_named(scored, server):
+    server.close()
+    with pytest.raises(Unfinished, match=f"No answer from the address {server.url}"):
+        scored([CLEAN])
+    with pytest.raises(InputError, match="No key for anthropic: set ANTHROPIC_API_KEY"):
+        scored([CLEAN], judge="anthropic:m", **QUICK)
+
+
+def test_a_key_that_the_server_echoes_is_written_nowhere(scored, server, monkeypatch, tmp_path):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-hush")
+    server.override = lambda c: error(400, message="bad sk-hush") if c.kind == "YesNo" else None
+    run = scored([CLEAN], base_url=f"{server.url}?token=tok-hush", **QUICK)
+    assert run.cell("clean", "llamaindex").reason.endswith("bad [key]")
+    assert not any(b"-hush" in path.read_bytes() for path in run.folder.path.iterdir())
+    server.override = lambda call: error(401, message="bad sk-hush")
+    with pytest.raises(InputError, match=r"refused the key in OPENAI_API_KEY: .* bad \[key\]"):
+        scored([CLEAN], out=tmp_path / "other")
+
+
+@pytest.mark.parametrize("headers", [{"Retry-After": "0.4"}, {"retry-after-ms": "400"}])
+def test_retry_after_is_honoured(scored, server, headers):
+    times = []
+
+    def limited(call):
+        if call.kind == "YesNo":
+            times.append(time.monotonic())
+        return error(429, headers) if len(times) == 1 else None
+
+    server.override = limited
+    assert scored([CLEAN], **QUICK).cell("clean", "llamaindex").score == 1
+    assert times[1] - times[0] >= 0.4
+
+
+def test_time_in_the_queue_is_no_time_out(scored, server):
+    server.latency = 0.1
+    run = scored(distinct(25), concurrency=1, timeout=2, **QUICK)
+    assert set(run.scores.status) == {"ok"}
+    assert len(server.chats) == 25
+
+
+def test_concurrency_backs_off_to_a_small_quota(scored, server):
+    server.latency = 0.02
+    server.override = lambda call: error(429) if server.in_flight > 4 else None
+    run = scored(distinct(150), **QUICK)
+    assert set(run.scores.status) == {"ok"}
+    assert len(server.chats) < 2 * 150
+
+
+def test_only_calls_without_a_reply_are_tried_again(scored, server):
+    def faulty(call):
+        if call.kind == "YesNo":
+            return error(503) if "Dogs" in call.prompt else ""
+        return None
+
+    server.override = faulty
+    assert set(scored([CLEAN, MIXED], **QUICK).scores.status) == {"failed"}
+    assert sum("Dogs" in call.prompt for call in server.chats) == 6
+    server.override = lambda call: None
+    server.calls.clear()
+    assert list(scored([CLEAN, MIXED], **QUICK).scores.status) == ["failed", "ok"]
+    assert len(server.calls) == 1
+
+
+def test_three_faulty_replies_in_ten_give_no_wrong_score(scored, server, tmp_path):
+    truth = scored(distinct(12), out=tmp_path / "calm").scores
+    chance = random.Random(0)
+    faults = [
+        lambda call: error(429),
+        lambda call: error(500),
+        lambda call: DROP,
+        lambda call: HANG,
+        lambda call: web.Response(text="<html>Bad gateway</html>"),
+        lambda call: respond(call, '{"verd', "length") if "messages" in call.body else None,
+        lambda call: "Sure!" if "response_format" in call.body else None,
+    ]
+    server.override = lambda call: chance.choice(faults)(call) if chance.random() < 0.3 else None
+    scored(distinct(12), timeout=0.3)
+    server.override = lambda call: None
+    scores = scored(distinct(12)).scores
+    kept = scores.score.notna()
+    assert 0.5 < kept.mean() < 1
+    assert scores.score[kept].equals(truth.score[kept])
+    assert scores.reason[~kept].str.match("reply cut off|unusable reply").all()
+
+
+@pytest.mark.parametrize(
+    "down", [lambda: error(503), lambda: DROP, lambda: error(400, code="billing")]
+)
+def test_a_judge_that_goes_down_stops_the_run_and_fails_no_cell(scored, server, down):
+    server.override = lambda call: down() if len(server.calls) > 20 else None
+    run = scored(distinct(200), concurrency=4, **QUICK)
+    assert run.info.status == "unfinished"
+    assert server.url in run.left
+    assert set(run.scores.status) == {"ok", "pending"}
+    assert len(server.calls) < 70
+    server.override = lambda call: None
+    assert set(scored(distinct(200), **QUICK).scores.status) == {"ok"}
+
+
+def test_the_budget_is_never_passed_and_the_run_resumes(scored, server):
+    options = {"price": (10, 30), "max_tokens": 100, **QUICK}
+    run = scored(distinct(40), budget=0.1, **options)
+    assert "budget" in run.left
+    assert 0.07 < sum(usage.cost for usage in run.info.usage) <= 0.1
+    assert scored(distinct(40), budget=1, **options).left is None
+    assert len(server.chats) == 40
+
+
+def test_only_a_providers_own_address_has_a_listed_price(scored, server):
+    def price(**options):
+        return listed_price(JudgeOptions(**options).pin(1))
+
+    full = price(judge="openai:gpt-4.1-mini")
+    assert (full.input, full.output) == pytest.approx((0.4, 1.6))
+    assert price(judge="batch:gpt-4.1-mini").input == pytest.approx(0.2)
+    assert price(judge="openai:gpt-4.1-mini", base_url=server.url) is None
+    with pytest.raises(InputError, match="--price"):
+        scored([CLEAN], budget=5)
+
+
+def test_another_pin_is_refused_with_the_difference_named(scored, server):
+    scored([CLEAN], **QUICK)
+    with pytest.raises(InputError, match=r"model 'scripted', not 'other'; seed 0, not 3"):
+        scored([CLEAN], judge="openai:other", seed=3, **QUICK)
+    elsewhere = Loopback()
+    with pytest.raises(InputError, match="base_url"):
+        scored([CLEAN], base_url=elsewhere.url, **QUICK)
+    elsewhere.close()

@@ -1,0 +1,168 @@
+"""samejudge run, as a user meets it."""
+
+import asyncio
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import pytest
+from ferry import CLEAN, MIXED, distinct
+
+import samejudge
+
+FILES = {
+    "run.json", "calls.sqlite", "rows.jsonl", "claims.jsonl", "scores.csv", "summary.json",
+    "report.html", "report.md",
+}  # fmt: skip
+
+
+@pytest.fixture
+def data(tmp_path):
+    path = tmp_path / "bot.jsonl"
+    path.write_text("".join(json.dumps(row) + "\n" for row in distinct(30)))
+    return path
+
+
+@pytest.fixture
+def flags(server):
+    return ["--judge", "openai:scripted", "--base-url", server.url, "--embedder", "openai:counts"]
+
+
+def python(code, folder, **variables):
+    environment = os.environ | variables
+    argv = [sys.executable, "-c", code]
+    done = subprocess.run(argv, cwd=folder, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip().splitlines()[-1]
+
+
+def test_the_command_survives_ctrl_c_and_a_kill(command, server, data, flags, scored, tmp_path):
+    undisturbed = scored(data).scores
+    needed = len(server.chats)
+    server.calls.clear()
+    server.latency = 0.01
+    for stop, after, code in ((signal.SIGKILL, 100, -9), (signal.SIGINT, 250, 130)):
+        process = command("run", data, *flags, "--concurrency", 4, wait=False)
+        while len(server.calls) < after and process.poll() is None:
+            time.sleep(0.005)
+        process.send_signal(stop)
+        _, errors = process.communicate()
+        assert process.returncode == code
+        assert "Traceback" not in errors
+    assert samejudge.load(tmp_path / "runs/bot").info.status == "unfinished"
+
+    done = command("run", data, *flags)
+    assert done.returncode == 0, done.stderr
+    assert all(word in done.stdout for word in ("Ragas", "DeepEval", "LlamaIndex", "report.html"))
+    assert samejudge.load(tmp_path / "runs/bot").scores.equals(undisturbed)
+    assert needed <= len(server.chats) <= needed + 2 * 4
+    assert {path.name for path in (tmp_path / "runs/bot").iterdir()} >= FILES
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("", [], "rows.csv"),
+        ("question,reply,contexts\nq,a,c\n", [], "answer"),
+        ("id,answer,contexts\n1,a,c\n1,b,c\n", [], "rows.csv"),
+        ("answer,contexts\na,c\n", ["--tools", "regas"], "Did you mean 'ragas'"),
+        ("answer,contexts\na,c\n", ["--extra-body", '{"seed": 1}'], "cannot set seed"),
+        ("answer,contexts\na,c\n", ["--concurrency", "0"], "--concurrency must be at least 1"),
+    ],
+)
+def test_bad_input_exits_2_before_any_call(
+    command, server, flags, tmp_path, text, options, message
+):
+    (tmp_path / "rows.csv").write_text(text)
+    done = command("run", "rows.csv", *flags, *options)
+    assert (done.returncode, server.calls) == (2, [])
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_a_waiting_batch_exits_3_and_says_what_to_do(command, data):
+    done = command("run", data, "--judge", "batch:m", "--tools", "llamaindex", "--limit", 2)
+    assert done.returncode == 3
+    assert "requests-1.jsonl" in done.stderr
+    assert "--batch-results" in done.stderr
+
+
+def test_run_and_arun_work_inside_a_running_loop(judge_options, tmp_path):
+    async def notebook():
+        frame = pd.DataFrame([CLEAN, MIXED])
+        blocking = samejudge.run(frame, **judge_options)
+        return blocking, await samejudge.arun(frame, **judge_options | {"out": tmp_path / "b"})
+
+    blocking, awaited = asyncio.run(notebook())
+    assert set(blocking.scores.status) == {"ok"}
+    assert blocking.scores.equals(awaited.scores)
+
+
+def test_they_also_work_after_nest_asyncio_has_patched_the_process(judge_options, tmp_path):
+    options = judge_options | {"out": "run", "native_only": True}
+    code = f"""
+import asyncio, nest_asyncio, samejudge
+nest_asyncio.apply()
+async def notebook():
+    first = samejudge.run([{CLEAN}], **{options})
+    second = await samejudge.arun([{MIXED}], **{options} | dict(out="second"))
+    print(set(first.scores.status) | set(second.scores.status))
+asyncio.run(notebook())
+"""
+    assert python(code, tmp_path) == "{'ok'}"
+
+
+def test_a_run_touches_only_its_judge_and_its_folder_and_a_rerun_imports_no_tool(
+    judge_options, server, tmp_path
+):
+    home, work = tmp_path / "home", tmp_path / "work"
+    home.mkdir()
+    work.mkdir()
+    (work / ".env").write_text("LEAKED=1")
+    code = f"""
+import asyncio, os, sys
+reached = set()
+def watch(event, arguments):
+    if event == "socket.connect":
+        reached.add(arguments[1][:2])
+    if event == "socket.getaddrinfo":
+        reached.add(arguments[:2])
+sys.addaudithook(watch)
+task = asyncio.Task
+import samejudge
+samejudge.run([{MIXED}], **{judge_options | {"out": "run"}})
+assert asyncio.Task is task and "LEAKED" not in os.environ
+print(sorted(reached), sorted({{"ragas", "deepeval", "llama_index"}} & set(sys.modules)))
+"""
+    variables = {"HOME": str(home), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    address = ("127.0.0.1", int(server.origin.rpartition(":")[2]))
+    tools = ["deepeval", "llama_index", "ragas"]
+    assert python(code, work, **variables) == f"{[address]} {tools}"
+    assert python(code, work, **variables) == "[] []"
+    assert sorted(path.name for path in work.iterdir()) == [".env", "run"]
+    assert [path for path in home.rglob("*") if path.is_file()] == []
+
+
+def test_help_imports_nothing_heavy(tmp_path):
+    code = """
+import sys
+from samejudge.cli import app
+app(["--help"], standalone_mode=False)
+print({"ragas", "deepeval", "llama_index", "pandas", "matplotlib", "numpy"} & set(sys.modules))
+"""
+    assert python(code, tmp_path) == "set()"
+
+
+def test_the_embedded_judge_scores_a_row_for_real(tmp_path):
+    judge = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
+    options = {"max_tokens": 150, "native_only": True, "quiet": True}
+    run = samejudge.run([CLEAN], judge=judge, out=tmp_path / "run", **options)
+    assert run.info.status == "finished"
+    assert run.info.pin.revision
+    assert run.scores.score.notna().any()
+    assert not run.scores.reason.str.contains("no reply|refused|tool error").any()
+    assert sum(usage.output_tokens for usage in run.info.usage) > 0
