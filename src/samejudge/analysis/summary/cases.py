@@ -1,0 +1,178 @@
+"""The rows worth reading: disagreements, shared blind spots and published cases."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+from pydantic_core import to_json
+
+from samejudge.analysis.causes import Category, find_causes
+from samejudge.analysis.summary.excerpts import Excerpt, excerpt
+from samejudge.analysis.summary.scope import Scope
+from samejudge.core.scores import JudgedClaims, Metric, View
+
+MAX_CASES = 200
+MAX_BYTES = 1_500_000
+"""Of all cases as JSON. Escaping can make text five times longer, and a page stays under 10 MB."""
+
+BLIND_SPOT = "shared blind spot"
+RELEVANCY = "relevancy decision"
+PUBLISHED = "published case"
+
+
+class Mark(NamedTuple):
+    """A tool's native score for a row."""
+
+    score: float | None
+    passes: bool | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    id: str
+    """Under `no_text`, the row's position."""
+    metric: Metric
+    finding: str
+    """The Category of the widest disagreement, or one of the findings named above."""
+    kind: str | None
+    sentences: tuple[str, ...]
+    marks: dict[str, Mark]
+    label: bool | None
+    published: str | None
+    excerpt: Excerpt
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tally:
+    finding: str
+    kind: str | None
+    rows: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairCauses:
+    a: str
+    b: str
+    rows: dict[Category, int]
+    """Rows whose native faithfulness scores differ."""
+    flips: dict[Category, int]
+    """Those that one tool passes and the other fails."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Casebook:
+    tallies: tuple[Tally, ...]
+    """All that was found, each row counted once."""
+    causes: tuple[PairCauses, ...]
+    cases: tuple[Case, ...]
+    """Taken in turn from each tally: split decisions first, then the widest gaps."""
+
+    def count(self, *findings: str) -> int:
+        return sum(t.rows for t in self.tallies if not findings or t.finding in findings)
+
+
+@dataclass(slots=True)
+class _Lead:
+    """A row that could become a case."""
+
+    finding: str
+    kind: str | None = None
+    sentences: list[str] = field(default_factory=list)
+    metric: Metric = Metric.FAITHFULNESS
+
+
+def collect_cases(scope: Scope) -> Casebook:
+    leads, causes = _faithfulness(scope) if Metric.FAITHFULNESS in scope.info.metrics else ({}, ())
+    for row_id, lead in _relevancy(scope):
+        leads.setdefault(row_id, lead)
+    published = {}
+    if "published" in scope.rows and not scope.no_text:
+        notes = scope.rows["published"].items()
+        published = {str(i): note for i, note in notes if isinstance(note, str) and " " in note}
+    for row_id in published:
+        leads.setdefault(
+            row_id, _Lead(PUBLISHED, metric=min(scope.info.metrics, key=[*Metric].index))
+        )
+
+    groups: dict[tuple[str, str | None], list[str]] = defaultdict(list)
+    for row_id, lead in leads.items():
+        groups[lead.finding, lead.kind].append(row_id)
+    turns = (i for turn in zip_longest(*groups.values()) for i in turn if i is not None)
+    chosen = sorted(turns, key=lambda row_id: row_id not in published)[:MAX_CASES]
+    return Casebook(
+        tallies=tuple(Tally(finding=f, kind=k, rows=len(ids)) for (f, k), ids in groups.items()),
+        causes=causes,
+        cases=tuple(_cases(scope, {row_id: leads[row_id] for row_id in chosen}, published)),
+    )
+
+
+def _faithfulness(scope: Scope) -> tuple[dict[str, _Lead], tuple[PairCauses, ...]]:
+    findings = find_causes(scope.tables)
+    leads: dict[str, _Lead] = {}
+    rows: dict[tuple[str, str], Counter[Category]] = defaultdict(Counter)
+    flips: dict[tuple[str, str], Counter[Category]] = defaultdict(Counter)
+    line: Any
+    for line in findings.blind_spots.itertuples():
+        leads[line.id] = _Lead(BLIND_SPOT, _kind(line.kind), [line.sentence])
+    widest = findings.causes.sort_values(["flips", "gap"], ascending=False, kind="stable")
+    for line in widest.itertuples():
+        lead = leads.setdefault(line.id, _Lead(str(line.category)))
+        lead.kind = lead.kind or _kind(line.kind)
+        lead.sentences.append(line.sentence)
+        rows[line.first, line.second][Category(line.category)] += 1
+        flips[line.first, line.second][Category(line.category)] += line.flips
+    order = scope.info.compared_tools.index
+    causes = tuple(
+        PairCauses(a=a, b=b, rows=dict(rows[a, b]), flips=dict(flips[a, b]))
+        for a, b in sorted(rows, key=lambda pair: [*map(order, pair)])
+    )
+    return leads, causes
+
+
+def _kind(cell: object) -> str | None:
+    return str(cell) if isinstance(cell, str) else None
+
+
+def _relevancy(scope: Scope) -> Iterator[tuple[str, _Lead]]:
+    for metric in scope.info.metrics:
+        if metric != Metric.FAITHFULNESS:
+            scores, cuts = scope.scores(metric, View.NATIVE), scope.thresholds(metric)
+            margins = scores - [cuts[tool] for tool in scores.columns]
+            high, low = margins.max(axis="columns"), margins.min(axis="columns")
+            spread = (high - low)[(high >= 0) & (low < 0)]
+            sentence = f"One tool passes this row on {metric.replace('_', ' ')}; another fails it."
+            for row_id in spread.sort_values(ascending=False, kind="stable").index:
+                yield row_id, _Lead(RELEVANCY, None, [sentence], metric)
+
+
+def _cases(scope: Scope, leads: dict[str, _Lead], published: dict[str, str]) -> Iterator[Case]:
+    if not leads:
+        return
+    folder = scope.tables.folder
+    rows = {row.id: (at, row) for at, row in enumerate(folder.rows()) if row.id in leads}
+    claims: dict[str, list[JudgedClaims]] = defaultdict(list)
+    for judged in folder.claims(leads):
+        if judged.metric == leads[judged.id].metric:
+            claims[judged.id].append(judged)
+    scores = {m: scope.scores(m, View.NATIVE).to_numpy() for m in scope.info.metrics}
+    tools = {metric: scope.tools(metric) for metric in scores}
+    size = 0
+    for row_id, lead in leads.items():
+        (position, row), cuts = rows[row_id], scope.thresholds(lead.metric)
+        found = zip(tools[lead.metric], scores[lead.metric][position].tolist(), strict=True)
+        case = Case(
+            id=f"row {position + 1}" if scope.no_text else row_id,
+            metric=lead.metric,
+            finding=lead.finding,
+            kind=lead.kind,
+            sentences=tuple(dict.fromkeys(lead.sentences)),
+            marks={t: Mark(x, x >= cuts[t]) if x == x else Mark(None, None) for t, x in found},
+            label=row.faithful if lead.metric == Metric.FAITHFULNESS else row.relevant,
+            published=published.get(row_id),
+            excerpt=excerpt(row, claims[row_id], scope.info.predicate, scope.no_text),
+        )
+        if (size := size + len(to_json(case))) > MAX_BYTES:
+            return
+        yield case

@@ -1,0 +1,171 @@
+"""Figures of the gap between tools."""
+
+from collections.abc import Callable
+from itertools import accumulate
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from samejudge.analysis.attribution import Step
+from samejudge.analysis.stats import Interval, PairAgreement, Undefined, Value
+from samejudge.analysis.summary.comparisons import CUTS, Steps
+from samejudge.analysis.summary.metrics import MetricSummary
+from samejudge.core.scores import View
+from samejudge.report.figures.canvas import BLUE, ORANGE, PALETTE, SKY, SOFT, UNIT, Chart
+from samejudge.report.figures.scores import drawn_pairs, view_colour
+from samejudge.report.text import one_line
+from samejudge.report.words import Names, decimal, percent, prose
+
+STEP_TITLES = {
+    Step.PREDICATE: "Same definition",
+    Step.EVIDENCE: "Same evidence",
+    Step.CLAIMS: "Same claims",
+    Step.AGGREGATION: "Same formula",
+    Step.REMAINDER: "Remainder",
+}
+_HEADING = {"weight": "bold", "bbox": {"color": "white", "pad": 1.5}}
+
+
+def _ticks(
+    low: float, high: float, label: Callable[[float], str] = "{:g}".format
+) -> list[tuple[float, str]]:
+    """A few round values that span the range."""
+    values = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, max(high, low + 0.04))
+    return [(at, label(at).replace("-", "−")) for at in (np.round(values, 9) + 0.0).tolist()]
+
+
+def _reach(value: Value) -> list[float]:
+    """A value and the ends of its interval, as far as they exist."""
+    if isinstance(value, Undefined):
+        return []
+    span = value.interval
+    return [value.value, *([span.low, span.high] if isinstance(span, Interval) else [])]
+
+
+def agreement(summary: MetricSummary, names: Names) -> Chart | Undefined:
+    if isinstance(drawn := drawn_pairs(summary), Undefined):
+        return drawn
+    pairs, more = drawn
+    caption = (
+        f"{prose(summary.metric).capitalize()}, with 95% intervals where there are enough rows. "
+        "The gap is the mean distance between two tools' scores for a row. Kappa is agreement on "
+        f"pass or fail beyond chance: 0 is chance and 1 is perfect. {names.pass_rule(summary.base)}"
+    )
+    lines: list[tuple[float, View, PairAgreement]] = []
+    headings, y = [], 0.0
+    for pair in pairs:
+        headings.append((y + 0.1, f"{names.pair(pair)}, n = {pair.n:,}"))
+        lines += [
+            (y + 0.38 + 0.27 * i, v, s.agreement) for i, (v, s) in enumerate(pair.sides.items())
+        ]
+        y = lines[-1][0] + 0.18
+    chart = Chart("agreement", y + 0.55, caption + more)
+    gaps = [found.scores.mean_absolute_gap for *_, found in lines]
+    kappas = [found.decisions.kappa for *_, found in lines]
+    for left, title, values, ends in (
+        (0.75, "Gap (lower is closer)", gaps, [0.0]),
+        (2.7, "Kappa (higher is closer)", kappas, [0.0, 1.0]),
+    ):
+        reach = [*ends, *(end for value in values for end in _reach(value))]
+        ticks = _ticks(min(reach), max(reach))
+        axes = chart.panel((left, 0.3, 1.55, y), (ticks[0][0], ticks[-1][0]), (y, 0), ticks)
+        chart.text(left, 0.12, title, color=SOFT)
+        for (at, view, _), value in zip(lines, values, strict=True):
+            if isinstance(value, Undefined):
+                chart.text(left + 0.05, 0.3 + at, "undefined", color=SOFT, size=8, style="italic")
+                continue
+            colour = view_colour(view)
+            fill = "white" if view == View.NATIVE else colour
+            xs = _reach(value)
+            style = {"color": colour, "mfc": fill, "ms": 5, "lw": 1.4, "clip_on": False}
+            axes.plot(xs, [at] * len(xs), marker="o", markevery=[0], **style)  # type: ignore[arg-type]
+            axes.text(value.value, at - 0.06, decimal(value.value), ha="center", size=7.5)
+    for at, heading in headings:
+        chart.text(0.02, 0.3 + at, one_line(heading, 68), **_HEADING)
+    for at, view, _ in lines:
+        chart.text(0.02, 0.3 + at, view.capitalize())
+    return chart
+
+
+def waterfall(summary: MetricSummary, names: Names) -> Chart | Undefined:
+    if isinstance(drawn := drawn_pairs(summary), Undefined):
+        return drawn
+    pairs, more = drawn
+    ladders = [(pair, pair.steps) for pair in pairs if isinstance(pair.steps, Steps)]
+    if not ladders:
+        assert isinstance(pairs[0].steps, Undefined)
+        return pairs[0].steps
+    caption = (
+        "Each step removes one difference between the tools and keeps the earlier ones removed. "
+        "A step can also widen the gap. The remainder is prompt wording and judge noise. "
+        f"The split depends on the order of the steps.{more}"
+    )
+    levels = [
+        [*accumulate((-steps.parts[s].value for s in [*Step][:-1]), initial=steps.native.value)]
+        for _, steps in ladders
+    ]
+    pitch, line = 1.5, 0.195
+    height = pitch * len(ladders) - 0.05
+    chart = Chart("waterfall", height + 0.42, caption)
+    ticks = _ticks(0, max(map(max, levels)))
+    axes = chart.panel((1.15, 0.02, 2.8, height), (0, ticks[-1][0]), (height, 0), ticks)
+    chart.text(2.55, height + 0.3, "Mean gap in faithfulness", ha="center", color=SOFT)
+    for index, ((pair, steps), level) in enumerate(zip(ladders, levels, strict=True)):
+        top = pitch * index + 0.1
+        chart.text(
+            0.02, top, one_line(f"{names.pair(pair)}, n = {steps.native.n:,}", 68), **_HEADING
+        )
+        ys = top + 0.02 + line * np.arange(1, 7)
+        starts, ends = [0, *level], [*level, 0]
+        changes = [-steps.parts[step].value for step in [*Step][:-1]]
+        colours = [ORANGE, *(SOFT if change > 0 else SKY for change in changes), BLUE]
+        axes.hlines(ys, starts, ends, colors=colours, linewidth=10)
+        axes.vlines(level, ys[:-1] - 0.07, ys[1:] + 0.07, color=SOFT, linewidth=0.5, clip_on=False)
+        signed = [f"{'+' * (change > 0)}{decimal(change)}" if change else "0" for change in changes]
+        labels = [decimal(level[0]), *signed, decimal(steps.parts[Step.REMAINDER].value)]
+        titles = ["Native gap", *STEP_TITLES.values()]
+        for y, title, label, *span in zip(ys, titles, labels, starts, ends, strict=True):
+            chart.text(0.02, y + 0.02, title)
+            axes.text(max(span) + 0.015 * ticks[-1][0], y, label, va="center", size=8)
+    return chart
+
+
+def flips(summary: MetricSummary, names: Names) -> Chart | Undefined:
+    if isinstance(drawn := drawn_pairs(summary), Undefined):
+        return drawn
+    pairs, more = drawn
+    caption = (
+        f"{prose(summary.metric).capitalize()}. The share of rows that one tool passes and the "
+        f"other fails, if both use the same threshold.{more}"
+    )
+    shares = {
+        (index, view): np.array(side.flips) / side.agreement.n
+        for index, pair in enumerate(pairs)
+        for view, side in pair.sides.items()
+    }
+    views = list(dict.fromkeys(view for _, view in shares))
+    chart = Chart("flips", 2.5 + 0.18 * len(pairs), caption)
+    ticks = _ticks(0, max(share.max() for share in shares.values()), percent)
+    step = 4.05 / len(views)
+
+    def style(index: int) -> dict[str, object]:
+        dashes = ("-", "--", ":")[index % 3]
+        return {"color": PALETTE[index], "ls": dashes, "marker": "osD^vP"[index], "ms": 3.5}
+
+    for column, view in enumerate(views):
+        left = 0.42 + step * column
+        rules = [(at, "" if column else label) for at, label in ticks]
+        axes = chart.panel((left, 0.28, step - 0.2, 1.75), (0, 1), (0, ticks[-1][0]), UNIT, rules)
+        chart.text(left, 0.12, view.capitalize(), weight="bold")
+        chart.text(left + (step - 0.2) / 2, 2.3, "Threshold", ha="center", color=SOFT)
+        for (index, of), share in shares.items():
+            if of == view:
+                axes.plot(CUTS, share, markevery=slice(4, None, 5), clip_on=False, **style(index))  # type: ignore[arg-type]
+    key = chart.panel((0.02, 2.45, 0.35, 0.18 * len(pairs)), (0, 1), (len(pairs) - 0.5, -0.5))
+    for index, pair in enumerate(pairs):
+        key.plot([0, 0.5, 1], [index] * 3, markevery=[1], **style(index))  # type: ignore[arg-type]
+
+        key.text(
+            1.2, index, one_line(f"{names.pair(pair)}, n = {pair.n:,}", 70), va="center", size=8.5
+        )
+    return chart

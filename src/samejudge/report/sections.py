@@ -1,0 +1,178 @@
+"""The report's sections, in order."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from samejudge.analysis.stats import Undefined
+from samejudge.analysis.summary import Summary
+from samejudge.analysis.summary.cases import BLIND_SPOT, PUBLISHED, RELEVANCY, Case, Tally
+from samejudge.core.scores import View
+from samejudge.report import opening
+from samejudge.report.blocks import Section, Table
+from samejudge.report.figures import draw_figures
+from samejudge.report.figures.canvas import Chart
+from samejudge.report.method import method
+from samejudge.report.tables import agreement, choice, run
+from samejudge.report.tables.kinds import Kind
+from samejudge.report.words import Names, count, prose
+
+FULL = (
+    agreement.tools,
+    agreement.distances,
+    agreement.correlations,
+    agreement.counts,
+    agreement.decisions,
+    agreement.together,
+)
+"""The tables of agreement."""
+
+
+@dataclass(frozen=True)
+class CaseGroup:
+    title: str
+    rows: int
+    cases: list[Case]
+
+
+class Document:
+    """A summary in words, tables and figures, ready for any format."""
+
+    def __init__(self, summary: Summary) -> None:
+        self.summary, self.info, self.names = summary, summary.info, Names(summary.info)
+        self.headline, self.answers = opening.headline(summary), opening.answers(summary)
+        drawn = draw_figures(self.info, [*summary.metrics.values()], summary.diagnoses)
+        self.charts = {title: chart for title, chart in drawn.items() if isinstance(chart, Chart)}
+        self.undrawn = {t: why.reason for t, why in drawn.items() if isinstance(why, Undefined)}
+
+    @property
+    def about(self) -> str:
+        info = self.info
+        origin = ("imported scores" * info.imported, f"judge {info.pin.judge}" if info.pin else "")
+        parts = (info.data, count(info.rows, "row"), self.names.all(info.compared_tools), *origin)
+        return " · ".join(filter(None, parts))
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        summary, names = self.summary, self.names
+        sections = [
+            Section("Figures", [*self._agreement()]),
+            Section("Trust", [*self._trust()]),
+            Section("Choosing", [*self._choosing()]),
+            Section("Switching", [*self._switching()]),
+            Section("Groups", [*self._groups(agreement.tools, agreement.overview)]),
+            Section("Cases", [run.causes(summary, names), run.kinds(summary), self._selection()]),
+            Section("Tables", [*self._full()]),
+            Section("Method", [*method(summary, names)]),
+        ]
+        return [section for section in sections if section.blocks]
+
+    @property
+    def tables(self) -> list[Table]:
+        return [b for section in self.sections for b in section.blocks if isinstance(b, Table)]
+
+    @cached_property
+    def case_groups(self) -> list[CaseGroup]:
+        """Disagreements before blind spots, and the commonest kind first."""
+
+        def key(found: Case | Tally) -> tuple[int, str]:
+            if found.finding == BLIND_SPOT:
+                return 2, f"All tools pass: {found.kind or 'other faults'}"
+            if found.finding == RELEVANCY:
+                return 3, "Tools differ on relevancy"
+            if found.finding == PUBLISHED:
+                return 4, "Published cases without a disagreement"
+            return int(not found.kind), f"Tools differ: {found.kind or found.finding}"
+
+        book, rows = self.summary.casebook, Counter[tuple[int, str]]()
+        for tally in book.tallies:
+            rows[key(tally)] += tally.rows
+        groups = (
+            CaseGroup(group[1], rows[group], [case for case in book.cases if key(case) == group])
+            for group in sorted(rows, key=lambda group: (group[0], -rows[group]))
+        )
+        return [group for group in groups if group.cases]
+
+    def _each(self, *kinds: Kind) -> Iterator[Table]:
+        return (kind.of(of, self.names) for of in self.summary.metrics.values() for kind in kinds)
+
+    def _groups(self, *kinds: Kind) -> Iterator[Table]:
+        if (by := self.summary.by) and self.summary.groups:
+            for metric in self.summary.metrics:
+                groups = {name: found[metric] for name, found in self.summary.groups.items()}
+                yield from (kind.by(by, groups, self.names) for kind in kinds)
+
+    def _agreement(self) -> Iterator[object]:
+        yield tuple(f"{title}: not drawn, as {why}." for title, why in self.undrawn.items())
+        yield from self._each(agreement.overview)
+
+    def _trust(self) -> Iterator[object]:
+        info, labels = self.info, []
+        for of in self.summary.metrics.values():
+            if of.labelled:
+                found = of.labelled.views[View.NATIVE]
+                labels.append(
+                    f"Labels for {prose(of.metric)}: {found.good:,} good, {found.bad:,} bad and "
+                    f"{found.unlabelled:,} unlabelled."
+                )
+        if labels:
+            sample = " They were declared a random sample." * info.labels_random
+            labels.append(f"Source of the labels: {info.label_source or 'not stated'}.{sample}")
+        untested = (
+            f"{self.names[name]} {tool.version or ''} is outside the versions that samejudge was "
+            "tested with."
+            for name, tool in info.tools.items()
+            if not tool.tested
+        )
+        yield (*opening.trust(self.summary), *untested, *info.notes, *labels)
+        yield run.problems(self.summary, self.names)
+        yield run.check(self.summary, self.names)
+
+    def _choosing(self) -> Iterator[object]:
+        for of in self.summary.metrics.values():
+            if of.compared and (of.labelled or of is self.summary.lead):
+                yield f"For {prose(of.metric)}: {' '.join(opening.advice(of, self.names))}"
+            yield run.choosing(self.summary, of, self.names)
+        if self.info.repeats == 1 and self.info.pin:
+            yield "The judge's noise is undefined, as each row was scored once. See `--repeats`."
+        yield from self._each(choice.noise, choice.judges, choice.rates)
+
+    def _switching(self) -> Iterator[object]:
+        for of in self.summary.metrics.values():
+            if of.compared:
+                yield choice.translation.of(of, self.names)
+            ranking = choice.ranking.of(of, self.names)
+            ranking.note = " ".join([*opening.reversals(of, self.names), ranking.note])
+            yield ranking
+
+    def _selection(self) -> str:
+        book = self.summary.casebook
+        if not book.cases:
+            return "No row shows a disagreement or a shared blind spot." * bool(
+                self.summary.lead.compared
+            )
+        if len(book.cases) == book.count():
+            return f"Every such row is shown below: {len(book.cases):,} in all."
+        return (
+            f"{len(book.cases):,} of {book.count():,} rows are shown below, taken in turn from "
+            "each cause and kind: split decisions first, then the widest gaps. Rare kinds "
+            "therefore look commoner than they are. `samejudge explain` shows any row."
+        )
+
+    def _full(self) -> Iterator[Table]:
+        further = (choice.accuracy, choice.accuracy_differences, choice.rank_agreement)
+        yield from self._each(agreement.attribution, agreement.unaligned, *FULL, *further)
+        yield run.diagnoses(self.summary, self.names)
+        yield run.usage(self.summary, self.names)
+        yield from self._groups(
+            agreement.attribution,
+            agreement.unaligned,
+            *FULL[1:],
+            *further,
+            choice.rates,
+            choice.noise,
+            choice.judges,
+            choice.translation,
+            choice.ranking,
+        )

@@ -1,0 +1,162 @@
+"""Tables about the run as a whole."""
+
+from collections import Counter, defaultdict
+
+from samejudge.analysis import stats
+from samejudge.analysis.causes import Category
+from samejudge.analysis.summary import Summary
+from samejudge.analysis.summary.cases import BLIND_SPOT, PUBLISHED, RELEVANCY
+from samejudge.analysis.summary.metrics import MetricSummary
+from samejudge.core.scores import Status
+from samejudge.report.blocks import Cell, Line, Percent, Precise, Table
+from samejudge.report.words import Names, prose
+from samejudge.store.info import Usage
+
+
+def problems(summary: Summary, names: Names) -> Table:
+    lines: list[Line] = [
+        {
+            "Reason": problem.reason.capitalize(),
+            "Status": problem.status,
+            "Scores": f"{prose(problem.metric)}, {problem.stage}",
+            **{title: problem.rows.get(tool, 0) for tool, title in names.items()},
+            "Example": problem.example or None,
+        }
+        for problem in summary.problems
+    ]
+    note = (
+        "Rows by tool. A flagged score is the tool's own and is used, but rests on a known trap. "
+        "The other statuses have no score and are never filled in. Failures are rarely random."
+    )
+    return Table("problems", "Rows flagged or without a score", lines, note)
+
+
+def check(summary: Summary, names: Names) -> Table:
+    found = summary.info.check
+    lines: list[Line] = [
+        {
+            "Tool": names.get(tool, tool),
+            "Cases": found.cases,
+            "Right": right,
+            "Wrong": ", ".join(found.wrong.get(tool, ())) or None,
+        }
+        for tool, right in (found.right.items() if found else ())
+        if found
+    ]
+    return Table("check", "The judge on known-answer cases", lines)
+
+
+def _spending(usage: list[Usage]) -> Line:
+    if not usage:
+        return {}
+    costs = [part.cost for part in usage if part.cost is not None]
+    cost: Cell = stats.Undefined("the judge's price is unknown")
+    if len(costs) == len(usage):
+        total = sum(costs)
+        cost = Precise(total, f"${total:,.{4 if 0 < total < 0.1 else 2}f}")
+    return {
+        "Calls": sum(part.calls for part in usage),
+        "Tokens": sum(part.input_tokens + part.output_tokens for part in usage),
+        "Cost": cost,
+    }
+
+
+def choosing(summary: Summary, of: MetricSummary, names: Names) -> Table:
+    failed: Counter[str] = Counter()
+    for problem in summary.problems:
+        if (problem.metric, problem.stage, problem.status) == (of.metric, "native", Status.FAILED):
+            failed.update(problem.rows)
+    accuracy = next(iter(of.labelled.views.values())).tools if of.labelled else ()
+    noise = of.noise.tools if isinstance(of.noise, stats.Noise) else ()
+    lines: dict[str, dict[str, Cell]] = {
+        tool.tool: {"Tool": names[tool.tool], "Rows": tool.n, "Pass rate": Percent(tool.pass_rate)}
+        for tool in of.base.tools
+    }
+    for found in accuracy:
+        lines[found.tool] |= {"AUROC": found.auroc, "Balanced accuracy": found.balanced_accuracy}
+    for rerun in noise:
+        lines[rerun.tool] |= {"Rerun gap": rerun.gap, "Rerun flips": Percent(rerun.flip_rate)}
+    for tool, line in lines.items():
+        key = (tool, of.metric, "native")
+        usage = [u for u in summary.info.usage if (u.tool, u.metric, u.purpose) == key]
+        line |= {"Failed": failed[tool], **_spending(usage)}
+    note = f"Native scores, as each tool would run by itself. {names.pass_rule(of.base)}"
+    if accuracy:
+        note += " AUROC is the chance that a bad answer scores below a good one."
+    title = f"{prose(of.metric).capitalize()}: the tools side by side"
+    return Table(f"{of.metric}-choosing".replace("_", "-"), title, [*lines.values()], note)
+
+
+def usage(summary: Summary, names: Names) -> Table:
+    lines: list[Line] = [
+        {
+            "Tool": names.get(part.tool, part.tool),
+            "Metric": prose(part.metric),
+            "Purpose": part.purpose,
+            "Input tokens": part.input_tokens,
+            "Output tokens": part.output_tokens,
+            **_spending([part]),
+        }
+        for part in summary.info.usage
+    ]
+    note = "What the scores take, whether paid for in this run or found in its ledger."
+    return Table("usage", "Calls, tokens and cost", lines, note)
+
+
+def causes(summary: Summary, names: Names) -> Table:
+    pairs = summary.casebook.causes
+    lines: list[Line] = [
+        {
+            "Cause": category.capitalize(),
+            "Meaning": category.meaning,
+            **{
+                names.pair(pair): Precise(
+                    rows := pair.rows.get(category, 0),
+                    f"{rows:,} ({pair.flips.get(category, 0):,})" if rows else "0",
+                )
+                for pair in pairs
+            },
+        }
+        for category in Category
+        if any(category in pair.rows for pair in pairs)
+    ]
+    note = (
+        "Rows with different native faithfulness scores. In brackets, those that one tool passes "
+        f"and the other fails. {names.pass_rule(summary.lead.base)}"
+    )
+    return Table("causes", "Why the scores differ", lines, note)
+
+
+def kinds(summary: Summary) -> Table:
+    found: dict[str, Counter[bool]] = defaultdict(Counter)
+    for tally in summary.casebook.tallies:
+        if tally.kind and tally.finding not in (RELEVANCY, PUBLISHED):
+            found[tally.kind][tally.finding == BLIND_SPOT] += tally.rows
+    lines: list[Line] = [
+        {"Kind": kind.capitalize(), "Tools differ": rows[False], "All tools pass": rows[True]}
+        for kind, rows in sorted(found.items(), key=lambda item: -item[1].total())
+    ]
+    note = "Rows by the kind of fault that the reference finds in the deciding claim."
+    return Table("kinds", "What the tools differ on, and what all of them miss", lines, note)
+
+
+def diagnoses(summary: Summary, names: Names) -> Table:
+    lines: list[Line] = [
+        {"Tool": names[tool], **{name.capitalize(): rows for name, rows in counts.items()}}
+        for tool, counts in summary.diagnoses.counts.items()
+    ]
+    return Table("quadrants", "Rows by diagnosis", lines, summary.diagnoses.note or "")
+
+
+def versions(summary: Summary, names: Names) -> Table:
+    lines: list[Line] = [
+        {
+            "Tool": names[name],
+            "Version": (tool.version or "unknown") + " (untested)" * (not tool.tested),
+            "Faithful means": tool.predicate,
+            "Scores come from": tool.api,
+            "Judge": tool.judge or (None if summary.info.pin else "unknown"),
+        }
+        for name, tool in summary.info.tools.items()
+    ]
+    return Table("tools", "The tools", lines)

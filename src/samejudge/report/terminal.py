@@ -1,0 +1,80 @@
+"""The table that closes a run."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from samejudge.analysis.stats import Estimate, Interval, Value
+from samejudge.analysis.summary import Summary
+from samejudge.analysis.summary.metrics import MetricSummary
+from samejudge.report import opening
+from samejudge.report.display import signature
+from samejudge.report.text import terminal
+from samejudge.report.words import Names, decimal, percent, prose
+
+
+def print_summary(summary: Summary, console: Console | None = None) -> None:
+    """The headline, each metric's tools and pairs, then the rest of the report's opening."""
+    console, names = console or Console(), Names(summary.info)
+    console.print(terminal(f"\n{opening.headline(summary)}", "bold"))
+    for of in summary.metrics.values():
+        console.print()
+        console.print(_tools(of, names))
+        if of.compared:
+            console.print()
+            console.print(_pairs(of, names))
+    answers = list(opening.answers(summary).items())
+    for question, answer in answers[1 if summary.lead.compared else 0 :]:
+        console.print(terminal("\n").append(question, "bold").append(terminal(f" {answer}")))
+    console.print()
+    console.print(signature(summary.info.signature))
+
+
+def _table(first: str, *headings: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column(first, overflow="fold")
+    for heading in headings:
+        table.add_column(heading, justify="right", no_wrap=True)
+    return table
+
+
+def _tools(of: MetricSummary, names: Names) -> Table:
+    auroc = (
+        {t.tool: t.auroc for t in next(iter(of.labelled.views.values())).tools}
+        if of.labelled
+        else {}
+    )
+    headings = ["Rows", "Mean (95% interval)", "Threshold", "Pass", *["AUROC"] * bool(auroc)]
+    table = _table(prose(of.metric).capitalize(), *headings)
+    for tool in of.base.tools:
+        mean, rate = _number(tool.mean), tool.pass_rate
+        if isinstance(tool.mean, Estimate) and isinstance(span := tool.mean.interval, Interval):
+            mean += f" ({decimal(span.low)} to {decimal(span.high)})"
+        table.add_row(
+            terminal(names[tool.tool]),
+            f"{tool.n:,}",
+            mean,
+            f"{tool.threshold:g}",
+            percent(rate.value) if isinstance(rate, Estimate) else "undefined",
+            *[_number(auroc[tool.tool])] if auroc else [],
+        )
+    return table
+
+
+def _pairs(of: MetricSummary, names: Names) -> Table:
+    views = max((list(pair.sides) for pair in of.comparisons), key=len)
+    table = _table(f"Pairs, {' → '.join(views)}", "Rows", "Mean gap", "Kappa", "Flips")
+    for pair in of.comparisons:
+        sides = [side.agreement for side in pair.sides.values()]
+        table.add_row(
+            terminal(names.pair(pair)),
+            f"{pair.n:,}",
+            " → ".join(_number(side.scores.mean_absolute_gap) for side in sides),
+            " → ".join(_number(side.decisions.kappa) for side in sides),
+            " → ".join(f"{side.decisions.counts.flips:,}" for side in sides),
+        )
+    return table
+
+
+def _number(value: Value) -> str:
+    return decimal(value.value) if isinstance(value, Estimate) else "undefined"
