@@ -69,7 +69,7 @@ def convert(
         writer.write_kv_data_to_file()
         writer.write_ti_data_to_file()
         # The hub's bar, so that downloading and converting look alike and hide together.
-        for tensor in tqdm(tensors, desc="Converting", unit="tensor", leave=False, disable=None):
+        for tensor in tqdm(tensors, desc="Converting", leave=False, disable=None):  # type: ignore[no-untyped-call]
             writer.write_tensor_data(tensor.quantised(head_size))
     with out.open("ab") as file:
         os.fsync(file)

@@ -9,6 +9,7 @@ from pathlib import Path
 from samejudge.core.errors import InputError, Unfinished
 from samejudge.judge.embedded import hub
 from samejudge.judge.embedded.hub import Say
+from samejudge.judge.embedded.prompting import Prompting, smollm_template
 from samejudge.store.files import PARTIAL
 
 _HUB_FILE = re.compile(r"(\w[\w.-]*/\w[\w.-]*)/(.+\.gguf)")
@@ -53,7 +54,7 @@ class BuiltIn:
     """llama.cpp's name for the way the tokeniser splits text."""
     size: int
     """Bytes after conversion, rounded up."""
-    template: str
+    prompting: Prompting
 
     def fetch(self, say: Say) -> Path:
         from filelock import FileLock, Timeout
@@ -102,23 +103,6 @@ class BuiltIn:
 type LocalModel = BuiltIn | GgufFile | HubFile
 
 
-def _chat_template(*, opening: str, closing: str, reply: str) -> str:
-    """ChatML, with text around the system message and at the start of the reply."""
-    return (
-        "{%- set own = messages[0].role == 'system' -%}"
-        "{{ '<|im_start|>system\n" + opening + "' }}"
-        "{{ messages[0].content if own else "
-        "'You are a helpful AI assistant named SmolLM, trained by Hugging Face.' }}"
-        "{{ '" + closing + "' }}"
-        "{%- for message in (messages[1:] if own else messages) -%}"
-        "{{ '<|im_start|>' + message.role + '\n' }}"
-        "{%- if message.role == 'assistant' -%}{{ '" + reply + "' }}{%- endif -%}"
-        "{{ message.content + '<|im_end|>\n' }}"
-        "{%- endfor -%}"
-        "{%- if add_generation_prompt -%}{{ '<|im_start|>assistant\n" + reply + "' }}{%- endif -%}"
-    )
-
-
 DEFAULT = BuiltIn(
     name="HuggingFaceTB/SmolLM3-3B",
     revision="fcdab600285a1a9288ed2b08a38e2499bb9cca79",
@@ -126,10 +110,13 @@ DEFAULT = BuiltIn(
     pre_tokeniser="smaug-bpe",
     size=1_900_000_000,
     # The publisher's layout for replies without thinking, less its dates.
-    template=_chat_template(
-        opening="## Metadata\n\nReasoning Mode: /no_think\n\n## Custom Instructions\n\n",
-        closing="\n\n",
-        reply="<think>\n\n</think>\n",
+    prompting=Prompting(
+        smollm_template(
+            opening="## Metadata\n\nReasoning Mode: /no_think\n\n## Custom Instructions\n\n",
+            closing="\n\n",
+            reply="<think>\n\n</think>\n",
+        ),
+        longest=65_536,
     ),
 )
 TINY = BuiltIn(
@@ -138,7 +125,7 @@ TINY = BuiltIn(
     shards=("model.safetensors",),
     pre_tokeniser="smollm",
     size=92_000_000,
-    template=_chat_template(opening="", closing="<|im_end|>\n", reply=""),
+    prompting=Prompting(smollm_template(opening="", closing="<|im_end|>\n", reply=""), 8192),
 )
 _BUILT_IN = {model.name: model for model in (DEFAULT, TINY)}
 
