@@ -12,6 +12,7 @@ from typing import Literal
 
 import numpy as np
 from scipy.sparse import csr_array
+from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped, unused-ignore]
 
 from samejudge.analysis.stats.results import (
     Array,
@@ -36,14 +37,17 @@ MIN_UNITS = 30
 ROUGH_UNITS = 100
 ROUGH_RARER = 10
 MAX_DROPPED = 0.05
-CHUNK_CELLS = 2**20
-"""The weights held at once: 8 MB, whatever the size of the data."""
+CHUNK_CELLS = 3 * 2**17
+"""The weights held at once: 3 MB, which stays in the processor's cache."""
+CHUNK_DRAWS = 16
+"""A chunk holds a multiple of this many draws, to fill the processor's vector registers."""
 
 NO_ROWS = "no usable rows"
 NO_DRAWS = "no draws were made"
 SAME_VALUE = "every draw gave the same value"
 TOO_FEW = f"fewer than {MIN_UNITS} independent rows or questions"
 
+_THREADS = ThreadpoolController()
 _Z = NormalDist().inv_cdf(0.975)
 
 
@@ -93,7 +97,8 @@ class Sample[K]:
 
     def replicate[N](self, statistics: Mapping[N, Statistic]) -> dict[N, Replicates]:
         """Every statistic on the same draws."""
-        with np.errstate(divide="ignore", invalid="ignore"):
+        # The products are small: more threads would spend their time waiting for each other.
+        with _THREADS.limit(limits=1), np.errstate(divide="ignore", invalid="ignore"):
             chunks = [
                 {key: statistic(weights) for key, statistic in statistics.items()}
                 for weights in self._weights()
@@ -115,8 +120,11 @@ class Sample[K]:
         yield self.repeats[:, None].astype(float)
         if self.units < MIN_UNITS:
             return
+        # Once it has freed a block this large, glibc keeps a chunk's memory for the next chunk
+        # instead of returning it to the system, which saves a third of the time.
+        np.empty(30_000_000, np.uint8)
         generators = np.random.default_rng(self.seed).spawn(len(self._strata))
-        step = max(1, CHUNK_CELLS // max(self._rows_of_units.shape))
+        step = CHUNK_DRAWS * max(1, CHUNK_CELLS // CHUNK_DRAWS // max(self._rows_of_units.shape))
         for done in range(0, self.draws, step):
             size = min(step, self.draws - done)
             counts = [_counts(*each, size) for each in zip(generators, self._strata, strict=True)]

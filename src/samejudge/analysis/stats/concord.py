@@ -140,15 +140,15 @@ class _Table:
     def __init__(self, sample: Sample[str], thresholds: dict[str, float]) -> None:
         self.sample, self.thresholds, self.scores = sample, thresholds, sample.columns
         self.passed = {tool: verdicts(self.scores[tool], at) for tool, at in thresholds.items()}
+        self.orders = ranks.PairOrders(self.scores)
         self.binary = [tool for tool, column in self.scores.items() if is_binary(column)]
 
     def pair_statistic(self, a: str, b: str) -> Statistic:
-        x, y = self.scores[a], self.scores[b]
         return together(
-            moments.score_pair(x, y),
+            moments.score_pair(self.scores[a], self.scores[b]),
             moments.decision_pair(self.passed[a], self.passed[b]),
-            ranks.rank_pair(x, y),
-            ranks.percentiles(x - y, percentile_low=0.025, percentile_high=0.975),
+            self.orders.correlations(a, b),
+            self.orders.percentiles(a, b, percentile_low=0.025, percentile_high=0.975),
         )
 
     def group_statistic(self, tools: Tools) -> Statistic:

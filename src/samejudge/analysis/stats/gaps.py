@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from samejudge.analysis.stats.bootstrap import DRAWS, Sample
+from samejudge.analysis.stats.bootstrap import DRAWS, Sample, wilson
 from samejudge.analysis.stats.inputs import (
     Column,
     Thresholds,
@@ -115,7 +115,15 @@ def rerun_noise(
         own = (columns["gap", a] + columns["gap", b]) / 2
         compared = _compared(abs(first[a] - first[b]), own)
         columns |= {(name, a, b): c for name, c in zip(_PAIR_NOISE, compared, strict=True)}
-    found = _means(columns, read_units(clusters, scores), draws, seed)
+    units = read_units(clusters, scores)
+    found = _means(columns, units, draws, seed)
+    if len(reruns) == 1:  # Each row then flips or does not, which makes a plain share.
+        for tool in first:
+            used = present(flips := columns["flips", tool])
+            clustered = len(np.unique(units[used])) < len(units[used])
+            found["flips", tool] = wilson(
+                int(np.nansum(flips)), int(used.sum()), clustered=clustered
+            )
     return Noise(
         runs=1 + len(reruns),
         tools=tuple(

@@ -1,121 +1,195 @@
-"""Statistics of order. Sorting is done once, and ranks follow from each draw's weights."""
+"""Statistics of order. Sorting is done once, and ranks follow from each draw's weights.
 
-from collections.abc import Callable
+A rank is the weight of the rows that sort earlier, so everything here is a difference of running
+totals. Those are whole numbers, kept in the narrowest type that holds them, for speed.
+A total may overflow it: the differences, which fit, still come out right.
+"""
+
+from collections.abc import Callable, Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from samejudge.analysis.stats.bootstrap import Replicates, Statistic
 from samejudge.analysis.stats.moments import present, ratio
 from samejudge.analysis.stats.results import Array, Indices, Mask
-from samejudge.core.scores import DECIMALS
+
+type Whole = NDArray[np.signedinteger]
+
+_STEPS = 16
 
 
-class Levels:
-    """The distinct values of the used rows, in rising order."""
+class _Running:
+    """Running totals of weights along a fixed order of rows.
 
-    def __init__(self, values: Array, used: Mask) -> None:
-        self._rows = np.flatnonzero(used)
-        self._size = len(values)
-        self.values, self.codes = np.unique(values[used], return_inverse=True)
+    `cumsum` adds one number at a time. Here the order is cut into short runs that advance side
+    by side, so that each addition covers a whole slab of memory.
+    """
 
-    def tally(self, only: Mask | None = None) -> csr_array[np.float64]:
-        """The matrix that sums weights by level, over all used rows or `only` some."""
-        counted = np.ones(len(self._rows)) if only is None else only[self._rows].astype(float)
-        return csr_array((counted, (self.codes, self._rows)), shape=(len(self.values), self._size))
+    def __init__(self, order: Indices) -> None:
+        self._runs = len(order) // _STEPS + 1
+        self.size = self._runs * _STEPS
+        padded = np.pad(order, (1, self.size - len(order) - 1))
+        self._rows = padded.reshape(self._runs, _STEPS).T.astype(np.int32, order="C")
 
+    def place(self, count: Whole) -> NDArray[np.int32]:
+        """Where in `totals` to find the weight of the first `count` rows."""
+        return (count % _STEPS * self._runs + count // _STEPS).astype(np.int32)
 
-def dot(a: Array, b: Array) -> Array:
-    """The sum of products in each draw."""
-    return np.asarray(np.einsum("ij,ij->j", a, b))
-
-
-def rank_pair(a: Array, b: Array) -> Statistic:
-    """Spearman's rho on average ranks, and Kendall's tau-b."""
-    used = present(a, b)
-    x, y = Levels(a, used), Levels(b, used)
-    cells = Levels(_scatter(x.codes * len(y.values) + y.codes, used), used)
-    cell_x, cell_y = np.divmod(cells.values.astype(np.intp), max(len(y.values), 1))
-    by_x, by_y, by_cell = x.tally(), y.tally(), cells.tally()
-    discordant = _inversions(cell_y)
-
-    def statistic(weights: Array) -> Replicates:
-        at_x, at_y, at_cell = by_x @ weights, by_y @ weights, by_cell @ weights
-        n = at_x.sum(axis=0)
-        rank_x, rank_y = _centred_ranks(at_x, n), _centred_ranks(at_y, n)
-        spread = np.sqrt(dot(at_x * rank_x, rank_x) * dot(at_y * rank_y, rank_y))
-        untied_x, untied_y, untied = ((n**2 - dot(at, at)) / 2 for at in (at_x, at_y, at_cell))
-        surplus = untied_x + untied_y - untied - 2 * discordant(at_cell)
-        return {
-            "spearman": ratio(dot(at_cell * rank_x[cell_x], rank_y[cell_y]), spread),
-            "kendall": ratio(surplus, np.sqrt(untied_x * untied_y)),
-        }
-
-    return statistic
+    def totals(self, weights: Whole) -> Whole:
+        if not len(weights):
+            return np.zeros((self.size, weights.shape[1]), weights.dtype)
+        table = weights.take(self._rows, axis=0)
+        table[0, 0] = 0
+        for step in range(1, _STEPS):
+            table[step] += table[step - 1]
+        table += table[-1].cumsum(axis=0, dtype=table.dtype) - table[-1]
+        return table.reshape(-1, weights.shape[1])
 
 
-def percentiles(values: Array, **shares: float) -> Statistic:
-    """Quantiles, interpolated between neighbours as numpy does by default."""
-    levels = Levels(values.round(DECIMALS), present(values))
-    tally, ordered = levels.tally(), np.append(levels.values, np.nan)
+class _Ranking:
+    """Each row against the `among` rows: the weight of those lower, those no higher, and all."""
 
-    def statistic(weights: Array) -> Replicates:
-        at = tally @ weights
-        through, last = at.cumsum(axis=0), at.sum(axis=0) - 1
-        found = {}
-        for name, share in shares.items():
-            place = last * share
-            low, high = (ordered[(through <= i).sum(axis=0)] for i in (place, np.ceil(place)))
-            found[name] = np.where(last < 0, np.nan, low + (high - low) * (place % 1))
-        return found
+    def __init__(self, values: Array, among: Mask) -> None:
+        order = np.flatnonzero(among)[np.argsort(values[among])]
+        self._running = _Running(order)
+        codes = np.unique(values, return_inverse=True)[1]
+        lower = np.bincount(codes[among] + 1, minlength=len(codes) + 1).cumsum()
+        self._below, self._through = self._running.place(lower[[codes, codes + 1]])
+        self._all = self._running.place(lower[-1])
 
-    return statistic
+    def __call__(self, weights: Whole) -> tuple[Whole, Whole, Whole]:
+        totals = self._running.totals(weights)
+        return (
+            totals.take(self._below, axis=0),
+            totals.take(self._through, axis=0),
+            totals[self._all],
+        )
+
+
+def _out_of_order(x: Indices, y: Indices, used: Mask) -> Callable[[Whole], Whole]:
+    """For each row, the weight of the rows tied in x and lower in y, plus twice that of the rows
+    lower in x and higher in y.
+
+    The latter are counted at the highest bit in which y differs, which takes O(n log n). Each
+    count is a span of some sorted order, so one sparse matrix reads all from the running totals.
+    """
+    ordered = np.flatnonzero(used)[np.lexsort((y[used], x[used]))]
+    orders, size = [ordered], len(ordered)
+    both = (x * len(y) + y)[ordered]
+    starts, ends = np.searchsorted(x[ordered], x[ordered]), np.searchsorted(both, both)
+    spans = [np.array([ordered, starts, ends, np.ones_like(ordered)])[:, starts < ends]]
+    for bit in reversed(range(int(y.max(initial=0)).bit_length())):
+        group, high = y[ordered] >> (bit + 1), (y[ordered] >> bit) % 2 == 1
+        ends = size + np.cumsum(high) - high
+        starts = ends[np.searchsorted(group, group)]
+        low = ~high & (starts < ends)
+        spans.append(np.array([ordered, starts, ends, np.full_like(ordered, 2)])[:, low])
+        orders.append(ordered[high])
+        size += len(orders[-1])
+        ordered = ordered[np.argsort(y[ordered] >> bit, stable=True)]
+
+    running = _Running(np.concatenate(orders))
+    rows, starts, ends, factors = np.concatenate(spans, axis=1, dtype=np.int32)
+    places = np.tile(rows, 2), running.place(np.r_[ends, starts])
+    matrix = csr_array((np.r_[factors, -factors].astype(np.int8), places), (len(y), running.size))
+    return lambda weights: matrix @ running.totals(weights)
+
+
+class PairOrders:
+    """The order statistics of pairs of columns, which share what work they can in each chunk."""
+
+    def __init__(self, columns: Mapping[str, Array]) -> None:
+        self._columns = columns
+        self._whole = _once_per_chunk(_whole)
+        self._ranked: dict[tuple[str, bytes], Callable[[Array], tuple[Array, Array, Array]]] = {}
+
+    def correlations(self, a: str, b: str) -> Statistic:
+        """Spearman's rho on average ranks, and Kendall's tau-b."""
+        used = present(self._columns[a], self._columns[b])
+        ranked_x, ranked_y = self._ranks(a, used), self._ranks(b, used)
+        x, y = (np.unique(self._columns[name], return_inverse=True)[1] for name in (a, b))
+        out_of_order = _out_of_order(x, y, used)
+
+        def statistic(weights: Array) -> Replicates:
+            rank_x, spread_x, untied_x = ranked_x(weights)
+            rank_y, spread_y, untied_y = ranked_y(weights)
+            # Pairs untied in y are concordant, discordant or tied in x, so this is C - D.
+            surplus = untied_y - _dot(weights, out_of_order(self._whole(weights)))
+            return {
+                "spearman": ratio(_dot(weights, rank_x, rank_y), np.sqrt(spread_x * spread_y)),
+                "kendall": ratio(surplus, np.sqrt(untied_x * untied_y)),
+            }
+
+        return statistic
+
+    def percentiles(self, a: str, b: str, **shares: float) -> Statistic:
+        """Quantiles of `a - b`, interpolated between neighbours as numpy does by default."""
+        values = self._columns[a] - self._columns[b]
+        order = np.argsort(values)[: present(values).sum()]
+        running, ordered = _Running(order), np.append(values[order], np.nan)
+        places = running.place(np.arange(len(order) + 1))
+
+        def statistic(weights: Array) -> Replicates:
+            totals, draws = running.totals(self._whole(weights)), np.arange(weights.shape[1])
+            exact = np.outer([*shares.values()], totals[places[-1]] - 1)
+            wanted = np.array([np.floor(exact), np.ceil(exact)])
+            # A binary search in all draws at once, for the rows that end before each wanted place.
+            count = np.zeros(wanted.shape, int)
+            for bit in reversed(range(len(order).bit_length())):
+                tried = np.minimum(count + (1 << bit), len(order))
+                count = np.where(totals[places[tried], draws] <= wanted, tried, count)
+            low, high = ordered[count]
+            return dict(zip(shares, low + (high - low) * (exact % 1), strict=True))
+
+        return statistic
+
+    def _ranks(self, name: str, used: Mask) -> Callable[[Array], tuple[Array, Array, Array]]:
+        """Each used row's rank, the sum of their squares, and the number of untied pairs."""
+        ranking, unused = _Ranking(self._columns[name], used), np.flatnonzero(~used)
+
+        def ranked(weights: Array) -> tuple[Array, Array, Array]:
+            below, through, n = ranking(self._whole(weights))
+            # The weight below less the weight above: the average rank, centred and doubled.
+            ranks = (below + through - n).astype(float)
+            ranks[unused] = below[unused] = 0
+            return ranks, _dot(weights, ranks, ranks), _dot(weights, below)
+
+        return self._ranked.setdefault((name, used.tobytes()), _once_per_chunk(ranked))
 
 
 def auroc(scores: Array, good: Array) -> Statistic:
     """The chance that a bad answer scores below a good one, ties counting half."""
-    levels = Levels(scores, present(scores, good))
-    by_bad, by_good = levels.tally(good == 0), levels.tally(good == 1)
+    is_bad, is_good = (present(scores) & (good == label) for label in (0, 1))
+    among_bad = _Ranking(scores, is_bad)
 
     def statistic(weights: Array) -> Replicates:
-        at_bad, at_good = by_bad @ weights, by_good @ weights
-        ordered = dot(at_good, at_bad.cumsum(axis=0) - at_bad / 2)
-        return {"auroc": ratio(ordered, at_bad.sum(axis=0) * at_good.sum(axis=0))}
+        below, through, bad = among_bad(_whole(weights))
+        ordered = is_good @ (weights * (below + through)) / 2
+        return {"auroc": ratio(ordered, bad * (is_good @ weights))}
 
     return statistic
 
 
-def _scatter(values: Indices, used: Mask) -> Array:
-    column = np.zeros(len(used))
-    column[used] = values
-    return column
+def _whole(weights: Array) -> Whole:
+    """The weights in a type that holds twice a draw's total."""
+    return weights.astype(np.int16 if (np.ones(len(weights)) @ weights).max() < 2**14 else np.int32)
 
 
-def _centred_ranks(at: Array, n: Array) -> Array:
-    return at.cumsum(axis=0) - (at + n) / 2
+def _once_per_chunk[T](work: Callable[[Array], T]) -> Callable[[Array], T]:
+    last: tuple[Array, T] | None = None
+
+    def remembered(weights: Array) -> T:
+        nonlocal last
+        if last is None or last[0] is not weights:
+            last = weights, work(weights)
+        return last[1]
+
+    return remembered
 
 
-def _inversions(codes: Indices) -> Callable[[Array], Array]:
-    """The weight of the pairs whose earlier member has the higher code, in O(n log n).
-
-    Each such pair is counted at the highest bit in which its codes differ.
-    """
-    steps = []
-    for bit in range(int(codes.max(initial=0)).bit_length()):
-        prefix = codes >> (bit + 1)
-        order = np.argsort(prefix, kind="stable")
-        high = (codes[order] >> bit) & 1 == 1
-        before = np.cumsum(high) - high
-        start = before[np.searchsorted(prefix[order], prefix[order])]
-        low = ~high & (before > start)
-        steps.append((order[high], order[low], start[low], before[low]))
-
-    def count(weights: Array) -> Array:
-        total = np.zeros(weights.shape[1])
-        running = np.zeros((len(weights) + 1, weights.shape[1]))
-        for high, low, start, end in steps:
-            np.cumsum(weights[high], axis=0, out=running[1 : len(high) + 1])
-            total += dot(weights[low], running[end] - running[start])
-        return total
-
-    return count
+def _dot(*factors: Array | Whole) -> Array:
+    """The sum of products in each draw."""
+    floats = (factor.astype(float, copy=False) for factor in factors)
+    return np.asarray(np.einsum(",".join(["ij"] * len(factors)) + "->j", *floats))

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from samejudge.analysis.stats.bootstrap import (
     DRAWS,
@@ -26,7 +27,6 @@ from samejudge.analysis.stats.inputs import (
 )
 from samejudge.analysis.stats.moments import decision_pair, present
 from samejudge.analysis.stats.pairs import ONE_VERDICT
-from samejudge.analysis.stats.ranks import Levels
 from samejudge.analysis.stats.results import (
     Array,
     Counts,
@@ -81,10 +81,13 @@ class Translation(Result):
     best_agreement: Match | Undefined
 
     @property
+    def matches(self) -> list[Match]:
+        return [m for m in (self.equal_rate, self.best_agreement) if isinstance(m, Match)]
+
+    @property
     def sound(self) -> Match | None:
         """The translation to use, if one exists. Keeping the pass rate comes first."""
-        matches = (self.equal_rate, self.best_agreement)
-        return next((m for m in matches if isinstance(m, Match) and m.problem is None), None)
+        return next((match for match in self.matches if match.problem is None), None)
 
 
 def translate(
@@ -139,7 +142,7 @@ def translate(
             problem=obstacle or _weakness(rule, kappa, gap),
         )
 
-    obstacle = _obstacle(source, target, passed, offered)
+    obstacle = _obstacle(passed, offered)
     return Translation(
         source=source,
         target=target,
@@ -152,13 +155,13 @@ def translate(
     )
 
 
-def _obstacle(source: str, target: str, passed: Array, offered: Array) -> str | None:
+def _obstacle(passed: Array, offered: Array) -> str | None:
     if passed.all() or not passed.any():
-        return f"{source} {'passes' if passed.all() else 'fails'} every row at this threshold"
+        return f"the source {'passes' if passed.all() else 'fails'} every row at this threshold"
     if offered.min() == offered.max():
-        return f"{target} gave every row the same score"
+        return "the target gave every row the same score"
     if is_binary(offered):
-        return f"{target} scores only 0 or 1, so it has no threshold to tune"
+        return "the target scores only 0 or 1, so it has no threshold to tune"
     return None
 
 
@@ -177,8 +180,9 @@ def _weakness(rule: Rule, kappa: Value, rate_gap: float) -> str | None:
 
 
 def _fit(passed: Array, offered: Array) -> Statistic:
-    levels = Levels(offered, present(offered))
-    by_all, by_passed = levels.tally(), levels.tally(passed == 1)
+    candidates, codes = np.unique(offered, return_inverse=True)
+    places = codes, np.arange(len(codes))
+    by_all, by_passed = (csr_array((rows, places)) for rows in (np.ones(len(codes)), passed))
 
     def statistic(weights: Array) -> Replicates:
         at = by_all @ weights
@@ -188,7 +192,7 @@ def _fit(passed: Array, offered: Array) -> Statistic:
         # Kappa as a ratio of whole numbers, so that equally good candidates tie exactly.
         kappa = 2 * (n * both - source * target) / (n * (source + target) - 2 * source * target)
         nearest, best = (
-            levels.values[np.where(at > 0, merit, -np.inf).argmax(axis=0)]
+            candidates[np.where(at > 0, merit, -np.inf).argmax(axis=0)]
             for merit in (-abs(target - source), kappa)
         )
         varied = (source > 0) & (source < n)
