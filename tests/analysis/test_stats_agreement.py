@@ -112,12 +112,13 @@ def test_wilson_matches_statsmodels(count, n):
 def all_statistics(table):
     a, b, c = table
     orders, passed = ranks.PairOrders({"a": a, "b": b}), np.floor(table)
+    averages = moments.Averages()
     return bootstrap.together(
-        moments.score_pair(a, b),
-        moments.decision_pair(*passed[:2]),
-        moments.icc(table),
-        moments.alpha(table),
-        moments.fleiss(passed),
+        moments.score_pair(averages, a, b),
+        moments.decision_pair(averages, *passed[:2]),
+        moments.icc(averages, table),
+        moments.alpha(averages, table),
+        moments.fleiss(averages, passed),
         orders.correlations("a", "b"),
         orders.percentiles("a", "b", low=0.025, high=0.975),
         ranks.auroc(a, np.floor(c)),

@@ -57,6 +57,19 @@ def together(*statistics: Statistic) -> Statistic:
     }
 
 
+def once_per_chunk[T](work: Callable[[Array], T]) -> Callable[[Array], T]:
+    """Work that several statistics need, done for the first of them to ask."""
+    last: tuple[Array, T] | None = None
+
+    def remembered(weights: Array) -> T:
+        nonlocal last
+        if last is None or last[0] is not weights:
+            last = weights, work(weights)
+        return last[1]
+
+    return remembered
+
+
 class Sample[K]:
     """Columns of numbers with identical rows merged, ready to resample by unit.
 

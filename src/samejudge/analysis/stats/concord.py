@@ -112,7 +112,7 @@ def agreement(
     graded = tuple(tool for tool in tools if tool not in table.binary)
     groups = [group for group in dict.fromkeys([tools, graded]) if len(group) > 1]
 
-    alone: dict[object, Statistic] = {t: moments.averages(mean=sample.columns[t]) for t in tools}
+    alone: dict[object, Statistic] = {t: table.averages(mean=sample.columns[t]) for t in tools}
     found = sample.replicate(
         alone
         | {pair: table.pair_statistic(*pair) for pair in pairs}
@@ -140,13 +140,13 @@ class _Table:
     def __init__(self, sample: Sample[str], thresholds: dict[str, float]) -> None:
         self.sample, self.thresholds, self.scores = sample, thresholds, sample.columns
         self.passed = {tool: verdicts(self.scores[tool], at) for tool, at in thresholds.items()}
-        self.orders = ranks.PairOrders(self.scores)
+        self.averages, self.orders = moments.Averages(), ranks.PairOrders(self.scores)
         self.binary = [tool for tool, column in self.scores.items() if is_binary(column)]
 
     def pair_statistic(self, a: str, b: str) -> Statistic:
         return together(
-            moments.score_pair(self.scores[a], self.scores[b]),
-            moments.decision_pair(self.passed[a], self.passed[b]),
+            moments.score_pair(self.averages, self.scores[a], self.scores[b]),
+            moments.decision_pair(self.averages, self.passed[a], self.passed[b]),
             self.orders.correlations(a, b),
             self.orders.percentiles(a, b, percentile_low=0.025, percentile_high=0.975),
         )
@@ -154,7 +154,11 @@ class _Table:
     def group_statistic(self, tools: Tools) -> Statistic:
         scores = np.array([self.scores[tool] for tool in tools])
         passed = np.array([self.passed[tool] for tool in tools])
-        return together(moments.icc(scores), moments.alpha(scores), moments.fleiss(passed))
+        return together(
+            moments.icc(self.averages, scores),
+            moments.alpha(self.averages, scores),
+            moments.fleiss(self.averages, passed),
+        )
 
     def counts(self, a: str, b: str) -> Counts:
         x, y = self.passed[a], self.passed[b]

@@ -17,7 +17,7 @@ from samejudge.analysis.stats.inputs import (
     read_units,
     verdicts,
 )
-from samejudge.analysis.stats.moments import averages, present
+from samejudge.analysis.stats.moments import Averages, present
 from samejudge.analysis.stats.results import (
     Array,
     Indices,
@@ -173,7 +173,7 @@ _PAIR_NOISE = ("gap", "self_gap", "excess")
 
 
 def _means[K](columns: Mapping[K, Array], units: Indices, draws: int, seed: int) -> dict[K, Value]:
-    sample = Sample(columns, units, draws, seed)
+    sample, averages = Sample(columns, units, draws, seed), Averages()
     found = sample.replicate({key: averages(mean=c) for key, c in sample.columns.items()})
     return {
         key: sample.basis(present(column)).estimate(found[key]["mean"])

@@ -25,7 +25,7 @@ from samejudge.analysis.stats.inputs import (
     require,
     verdicts,
 )
-from samejudge.analysis.stats.moments import averages, present, ratio, variance
+from samejudge.analysis.stats.moments import Averages, present, ratio, variance
 from samejudge.analysis.stats.ranks import auroc
 from samejudge.analysis.stats.results import Array, OfTool, Pair, Result, Undefined, Value
 
@@ -215,7 +215,7 @@ def prediction_powered(
 
 def _detection(scores: Array, threshold: float, good: Array) -> Statistic:
     failed, bad = 1 - verdicts(scores, threshold), 1 - good
-    means = averages(bad=bad, failed=failed, caught=bad * failed, cleared=good * (1 - failed))
+    means = Averages()(bad=bad, failed=failed, caught=bad * failed, cleared=good * (1 - failed))
 
     def decisions(weights: Array) -> Replicates:
         m = means(weights)
@@ -227,6 +227,7 @@ def _detection(scores: Array, threshold: float, good: Array) -> Statistic:
 
 
 def _powered(passed: Array, good: Array) -> Statistic:
+    averages = Averages()
     with_label = averages(good=good, passed=passed, both=good * passed)
     without = averages(passed=np.where(present(good), np.nan, passed))
     everywhere = averages(passed=passed)

@@ -1,8 +1,10 @@
 """Statistics that follow from weighted sums. Each leaves out the rows that it cannot use."""
 
+from functools import cache
+
 import numpy as np
 
-from samejudge.analysis.stats.bootstrap import Replicates, Statistic
+from samejudge.analysis.stats.bootstrap import Replicates, Statistic, once_per_chunk
 from samejudge.analysis.stats.results import Array, Mask
 
 _LIMIT = 1.96
@@ -14,16 +16,24 @@ def present(*columns: Array) -> Mask:
     return np.asarray(~np.isnan(columns).any(axis=0))
 
 
-def averages(**columns: Array) -> Statistic:
-    """Each column's mean over the rows that all of them have, and the number `n` of those rows."""
-    used = present(*columns.values())
-    table = np.where(used, [used, *columns.values()], 0.0)
+class Averages:
+    """Weighted means. All those asked for before the first chunk take one matrix product."""
 
-    def statistic(weights: Array) -> Replicates:
-        sums = table @ weights
-        return {"n": sums[0]} | dict(zip(columns, sums[1:] / sums[0], strict=True))
+    def __init__(self) -> None:
+        self._lines: list[Array] = []
+        table = cache(lambda: np.array(self._lines))
+        self._sums = once_per_chunk(lambda weights: table() @ weights)
 
-    return statistic
+    def __call__(self, **columns: Array) -> Statistic:
+        """Each column's mean over the rows that all of them have, and their number `n`."""
+        used, first = present(*columns.values()), len(self._lines)
+        self._lines.extend(np.where(used, [used, *columns.values()], 0.0))
+
+        def statistic(weights: Array) -> Replicates:
+            n, *sums = self._sums(weights)[first : first + 1 + len(columns)]
+            return {"n": n} | {name: total / n for name, total in zip(columns, sums, strict=True)}
+
+        return statistic
 
 
 def ratio(numerator: Array, denominator: Array) -> Array:
@@ -46,7 +56,7 @@ def cohen(agree: Array, a: Array, b: Array) -> Array:
     return kappa(agree, a * b + (1 - a) * (1 - b))
 
 
-def score_pair(a: Array, b: Array) -> Statistic:
+def score_pair(averages: Averages, a: Array, b: Array) -> Statistic:
     used = present(a, b)
     x, y, d = (_centred(column, used) for column in (a, b, a - b))
     means = averages(
@@ -70,7 +80,7 @@ def score_pair(a: Array, b: Array) -> Statistic:
     return statistic
 
 
-def decision_pair(a: Array, b: Array) -> Statistic:
+def decision_pair(averages: Averages, a: Array, b: Array) -> Statistic:
     """From two columns of verdicts."""
     means = averages(a=a, b=b, agree=1 - abs(a - b))
 
@@ -87,7 +97,7 @@ def decision_pair(a: Array, b: Array) -> Statistic:
     return statistic
 
 
-def icc(table: Array) -> Statistic:
+def icc(averages: Averages, table: Array) -> Statistic:
     """ICC(2,1) of Shrout and Fleiss (1979). `table` has a line for each tool."""
     k = len(table)
     level = table.mean(axis=0)
@@ -110,7 +120,7 @@ def icc(table: Array) -> Statistic:
     return statistic
 
 
-def alpha(table: Array) -> Statistic:
+def alpha(averages: Averages, table: Array) -> Statistic:
     """Krippendorff's interval alpha, over the rows with two or more scores."""
     count = (~np.isnan(table)).sum(axis=0)
     size = np.where(count > 1, count, np.nan)
@@ -128,7 +138,7 @@ def alpha(table: Array) -> Statistic:
     return statistic
 
 
-def fleiss(table: Array) -> Statistic:
+def fleiss(averages: Averages, table: Array) -> Statistic:
     """Fleiss' (1971) kappa. `table` has a line of verdicts for each tool."""
     k, passes = len(table), table.sum(axis=0)
     means = averages(passes=passes, split=passes * (k - passes))

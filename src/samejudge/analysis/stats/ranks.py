@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from samejudge.analysis.stats.bootstrap import Replicates, Statistic
+from samejudge.analysis.stats.bootstrap import Replicates, Statistic, once_per_chunk
 from samejudge.analysis.stats.moments import present, ratio
 from samejudge.analysis.stats.results import Array, Indices, Mask
 
 type Whole = NDArray[np.signedinteger]
 
-_STEPS = 16
+_STEPS = 32
 
 
 class _Running:
@@ -81,14 +81,14 @@ def _out_of_order(x: Indices, y: Indices, used: Mask) -> Callable[[Whole], Whole
     starts, ends = np.searchsorted(x[ordered], x[ordered]), np.searchsorted(both, both)
     spans = [np.array([ordered, starts, ends, np.ones_like(ordered)])[:, starts < ends]]
     for bit in reversed(range(int(y.max(initial=0)).bit_length())):
-        group, high = y[ordered] >> (bit + 1), (y[ordered] >> bit) % 2 == 1
+        group, high = y[ordered] >> (bit + 1), y[ordered] & (1 << bit) > 0
         ends = size + np.cumsum(high) - high
-        starts = ends[np.searchsorted(group, group)]
+        starts = np.maximum.accumulate(np.where(np.diff(group, prepend=-1), ends, 0))
         low = ~high & (starts < ends)
         spans.append(np.array([ordered, starts, ends, np.full_like(ordered, 2)])[:, low])
         orders.append(ordered[high])
         size += len(orders[-1])
-        ordered = ordered[np.argsort(y[ordered] >> bit, stable=True)]
+        ordered = np.r_[ordered[~high], ordered[high]]
 
     running = _Running(np.concatenate(orders))
     rows, starts, ends, factors = np.concatenate(spans, axis=1, dtype=np.int32)
@@ -102,7 +102,7 @@ class PairOrders:
 
     def __init__(self, columns: Mapping[str, Array]) -> None:
         self._columns = columns
-        self._whole = _once_per_chunk(_whole)
+        self._whole = once_per_chunk(_whole)
         self._ranked: dict[tuple[str, bytes], Callable[[Array], tuple[Array, Array, Array]]] = {}
 
     def correlations(self, a: str, b: str) -> Statistic:
@@ -156,7 +156,7 @@ class PairOrders:
             ranks[unused] = below[unused] = 0
             return ranks, _dot(weights, ranks, ranks), _dot(weights, below)
 
-        return self._ranked.setdefault((name, used.tobytes()), _once_per_chunk(ranked))
+        return self._ranked.setdefault((name, used.tobytes()), once_per_chunk(ranked))
 
 
 def auroc(scores: Array, good: Array) -> Statistic:
@@ -175,18 +175,6 @@ def auroc(scores: Array, good: Array) -> Statistic:
 def _whole(weights: Array) -> Whole:
     """The weights in a type that holds twice a draw's total."""
     return weights.astype(np.int16 if (np.ones(len(weights)) @ weights).max() < 2**14 else np.int32)
-
-
-def _once_per_chunk[T](work: Callable[[Array], T]) -> Callable[[Array], T]:
-    last: tuple[Array, T] | None = None
-
-    def remembered(weights: Array) -> T:
-        nonlocal last
-        if last is None or last[0] is not weights:
-            last = weights, work(weights)
-        return last[1]
-
-    return remembered
 
 
 def _dot(*factors: Array | Whole) -> Array:

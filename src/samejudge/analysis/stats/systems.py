@@ -9,7 +9,7 @@ import pandas as pd
 
 from samejudge.analysis.stats.bootstrap import DRAWS, MIN_UNITS, NO_DRAWS, TOO_FEW, Basis, Sample
 from samejudge.analysis.stats.inputs import Column, read_column, read_scores
-from samejudge.analysis.stats.moments import averages, ratio
+from samejudge.analysis.stats.moments import Averages, ratio
 from samejudge.analysis.stats.results import Array, Estimate, OfTool, Pair, Result, Undefined, Value
 from samejudge.core.scores import DECIMALS
 
@@ -73,7 +73,7 @@ def rank_systems(
 
     grid = complete.to_numpy().reshape(n, len(names), len(columns))
     table = {(tool, s): grid[:, s, t] for t, tool in enumerate(columns) for s in range(len(names))}
-    sample = Sample(table, np.arange(n), draws, seed)
+    sample, averages = Sample(table, np.arange(n), draws, seed), Averages()
     found = sample.replicate({key: averages(mean=c) for key, c in sample.columns.items()})
     means = {
         tool: np.array([found[tool, s]["mean"] for s in range(len(names))]).round(DECIMALS)

@@ -25,7 +25,7 @@ from samejudge.analysis.stats.inputs import (
     require,
     verdicts,
 )
-from samejudge.analysis.stats.moments import decision_pair, present
+from samejudge.analysis.stats.moments import Averages, decision_pair, present
 from samejudge.analysis.stats.pairs import ONE_VERDICT
 from samejudge.analysis.stats.results import (
     Array,
@@ -116,7 +116,9 @@ def translate(
     held_out = _held_out(passed, offered, units, seed) if attempted else {}
     sample = Sample({"passed": passed, "offered": offered} | held_out, units, draws, seed)
     passed, offered = sample.columns["passed"], sample.columns["offered"]
-    statistics = {rule: decision_pair(passed, sample.columns[rule]) for rule in held_out}
+    statistics = {
+        rule: decision_pair(Averages(), passed, sample.columns[rule]) for rule in held_out
+    }
     found = sample.replicate(statistics | {"fit": _fit(passed, offered)}) if attempted else {}
     everything = present(passed)
 
