@@ -80,7 +80,8 @@ def test_the_command_on_a_wide_table(tmp_path, out):
     words = "--label-words good=true,bad=false --threshold mine=0.5"
     result = CliRunner().invoke(app, f"wide.csv {options} {words}", catch_exceptions=False)
     assert result.exit_code == 0
-    assert "mine" in result.output
+    assert "Labels: 1 faithful, 2 unfaithful, 0 unlabelled." in result.output
+    assert "read mine as mine:faithfulness" in result.output
     assert table(out) == {"mine": [1, -1, 0.25], "yours": [0.5, 0, 1]}
     assert table(out, field="status")["mine"] == ["ok", "failed", "ok"]
     rows = [(row.id, row.question, row.answer, row.faithful) for row in out.rows()]
@@ -129,6 +130,7 @@ def test_runs_under_two_judges(tmp_path, out):
     for view in ("native", "aligned"):
         assert table(out, view)["ragas@large"] == table(large, view)["ragas"]
         assert table(out, view)["deepeval@small"] == table(small, view)["deepeval"]
+    assert compare(out.path, out="again").info.tools == info.tools
 
 
 @pytest.mark.usefixtures("folder_only")

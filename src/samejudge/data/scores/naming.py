@@ -88,6 +88,10 @@ def _judge(source: Source, tool: str) -> str | None:
 
 def _model(source: Source, tool: str) -> str | None:
     model = source.tools[tool].get("judge") or (source.pin.model if source.pin else "")
+    # An earlier comparison has already named the tool for the model in PROVIDER:MODEL@REVISION.
+    suffix = tool.partition("@")[2]
+    if suffix and slug(model.partition("@")[0]).endswith(f"-{suffix}"):
+        return suffix
     return slug(model.rpartition("/")[2]) or None
 
 
