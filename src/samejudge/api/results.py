@@ -30,6 +30,7 @@ from samejudge.report.gate import GateResult, gate
 from samejudge.report.notebook import AgreementReport
 from samejudge.report.pages import fragment
 from samejudge.report.tables import agreement
+from samejudge.report.translation import SwitchResult, translate
 from samejudge.report.words import Names, count
 from samejudge.report.writing import write_report
 from samejudge.store.folder import RunFolder
@@ -134,6 +135,13 @@ class Run:
     def gate(self, **options: Any) -> GateResult:
         """As `samejudge gate`, with its options as keywords. The result is true if it passes."""
         return gate(self._folder, **options)
+
+    def translate(self, source: str, target: str, **options: str) -> SwitchResult:
+        """The threshold on `target` that matches `source`, as in `("deepeval:0.5", "ragas")`.
+
+        The options are `metric` and `view`.
+        """
+        return translate(self._folder, source, target, **options)
 
     def report(
         self,

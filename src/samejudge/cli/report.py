@@ -42,15 +42,11 @@ def report(
     from rich.console import Console
 
     from samejudge.api.results import Run
-    from samejudge.data.labels import label_counts
     from samejudge.report.terminal import print_summary
     from samejudge.report.text import terminal
-    from samejudge.store.folder import RunFolder
 
     opened, console = Run(run), Console()
     page = opened.report(threshold, by, labels, labels_random, label_words, column, no_text, export)
-    if labels:
-        console.print(terminal(label_counts(RunFolder(run).rows())))
     print_summary(opened.summary, console)
     console.print(terminal(f"\nReport: {page}"), soft_wrap=True)
     if export:

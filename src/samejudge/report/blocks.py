@@ -1,6 +1,6 @@
 """What a report is made of, before it takes a format."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -16,6 +16,12 @@ class Percent(NamedTuple):
     share: Value | float
 
 
+class Exact(NamedTuple):
+    """A threshold, which rounding would change."""
+
+    threshold: Value
+
+
 class Precise(NamedTuple):
     """A number with a wording of its own, such as a cost or a p-value."""
 
@@ -24,7 +30,7 @@ class Precise(NamedTuple):
     remark: str = ""
 
 
-type Cell = str | int | float | Value | Percent | Precise | None
+type Cell = str | int | float | Value | Percent | Exact | Precise | None
 type Line = Mapping[str, Cell]
 
 
@@ -35,11 +41,17 @@ class Shown(NamedTuple):
     """The letters of the table's footnotes that apply."""
 
 
+class Column(NamedTuple):
+    heading: str
+    numeric: bool
+    footnote: str
+    """The footnotes that all its cells share, which they then leave out."""
+
+
 class Layout(NamedTuple):
     """A table's cells in words."""
 
-    numeric: dict[str, bool]
-    """By heading."""
+    columns: list[Column]
     rows: list[list[Shown]]
     footnotes: dict[str, str]
     """By letter."""
@@ -52,6 +64,8 @@ class Table:
     title: str
     lines: list[Line]
     note: str = ""
+    finding: str = ""
+    """What it shows, in a sentence or two."""
 
     @cached_property
     def headings(self) -> list[str]:
@@ -68,12 +82,18 @@ class Table:
             marks = (letters.setdefault(sentence(r), _letter(len(letters))) for r in remarks if r)
             return Shown(text, interval, ",".join(marks))
 
-        rows = [[shown(line.get(heading)) for heading in self.headings] for line in self.lines]
-        numeric = {
-            heading: not all(isinstance(line.get(heading), str | None) for line in self.lines)
-            for heading in self.headings
-        }
-        return Layout(numeric, rows, {letter: remark for remark, letter in letters.items()})
+        columns, cells = [], []
+        for heading in self.headings:
+            values = [line.get(heading) for line in self.lines]
+            column = [shown(value) for value in values]
+            marks = {cell.footnote for cell in column if cell.text}
+            shared = marks.pop() if len(marks) == 1 else ""
+            columns.append(
+                Column(heading, not all(isinstance(v, str | None) for v in values), shared)
+            )
+            cells.append([cell._replace(footnote="") if shared else cell for cell in column])
+        rows = [list(row) for row in zip(*cells, strict=True)]
+        return Layout(columns, rows, {letter: remark for remark, letter in letters.items()})
 
     def to_frame(self) -> pd.DataFrame:
         """Numbers in full. An estimate takes further columns: `low`, `high`, `n` and `note`."""
@@ -111,8 +131,10 @@ def _letter(index: int) -> str:
 
 
 def _worded(cell: Cell) -> tuple[str, str, list[str]]:
-    number = decimal if not isinstance(cell, Percent) else percent
-    match value := cell.share if isinstance(cell, Percent) else cell:
+    number: Callable[[float], str] = decimal
+    if isinstance(cell, Percent | Exact):
+        cell, number = cell[0], percent if isinstance(cell, Percent) else "{:.12g}".format
+    match value := cell:
         case Estimate(interval=Interval() as span):
             ends = f"{number(span.low)} to {number(span.high)}"
             return number(value.value), ends, [value.note, _CAVEATS.get(span.caveat, "")]
@@ -131,8 +153,8 @@ def _worded(cell: Cell) -> tuple[str, str, list[str]]:
 
 def _parts(cell: Cell) -> dict[str, object]:
     match cell:
-        case Percent(share):
-            return _parts(share)
+        case Percent(value) | Exact(value):
+            return _parts(value)
         case Precise(number):
             return {"": number} | _note(cell)
         case Estimate(interval=span):

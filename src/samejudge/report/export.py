@@ -62,7 +62,7 @@ def latex_table(table: Table, signature: str) -> str:
         mark = rf"\textsuperscript{{{shown.footnote}}}" if shown.footnote else ""
         return text(shown.text) + interval + mark
 
-    numeric, rows, footnotes = table.layout
+    columns, rows, footnotes = table.layout
     notes = [rf"\textsuperscript{{{mark}}}~{text(note)}" for mark, note in footnotes.items()]
     breakable = text(signature).replace(r"\textbar{}", r"\textbar\allowbreak{}")
     lines = [
@@ -72,9 +72,9 @@ def latex_table(table: Table, signature: str) -> str:
         rf"\caption{{{text(table.title)}}}",
         rf"\label{{tab:{table.name}}}",
         r"\begin{adjustbox}{max width=\linewidth}",
-        rf"\begin{{tabular}}{{{''.join('lr'[number] for number in numeric.values())}}}",
+        rf"\begin{{tabular}}{{{''.join('lr'[column.numeric] for column in columns)}}}",
         r"\toprule",
-        " & ".join(map(text, numeric)) + r" \\",
+        " & ".join(cell(Shown(c.heading, "", c.footnote)) for c in columns) + r" \\",
         r"\midrule{}",
         *(" & ".join(map(cell, row)) + r" \\" for row in rows),
         r"\bottomrule",

@@ -14,6 +14,14 @@ from samejudge.analysis.summary.metrics import MetricSummary
 from samejudge.core.scores import Metric, Status, View
 from samejudge.report.words import Names, count, decimal, percent, prose, series, with_interval
 
+TRUST = "What can be trusted?"
+
+_JUDGE_OR_TOOL = {
+    1: "The tool moves the score more than the judge does.",
+    -1: "The judge moves the score more than the tool does.",
+    0: "Neither the tool nor the judge is shown to move the score more.",
+}
+_NO_BEST = "No tool is shown to beat all the others."
 _STEPS = {
     Step.PREDICATE: "using one definition of faithful",
     Step.EVIDENCE: "having every tool read the passages themselves",
@@ -39,17 +47,18 @@ def headline(summary: Summary) -> str:
     )
 
 
-def answers(summary: Summary) -> dict[str, str]:
-    """By question. One that the run cannot speak to is left out."""
+def answers(summary: Summary) -> dict[str, list[str]]:
+    """By question, the short answer and then its details. Those with no answer are left out."""
     names, lead = Names(summary.info), summary.lead
     found = {
         "Do the tools agree?": _agreement(summary, names),
-        "Why do they differ?": _reasons(summary, names) if lead.compared else (),
+        "Why do they differ?": _reasons(lead, names) if lead.compared else (),
+        "What goes unnoticed?": _blind_spots(summary),
         "What would a switch change?": _switching(lead, names),
         "Which should I use?": advice(lead, names) if lead.compared else (),
-        "What can be trusted?": trust(summary),
+        TRUST: trust(summary),
     }
-    return {question: text for question, parts in found.items() if (text := " ".join(parts))}
+    return {question: text for question, parts in found.items() if (text := [*parts])}
 
 
 def _agreement(summary: Summary, names: Names) -> Iterator[str]:
@@ -72,73 +81,81 @@ def _agreement(summary: Summary, names: Names) -> Iterator[str]:
             yield f"On {prose(other.metric)} they split on {other.split:,} of {other.compared:,}."
 
 
-def _reasons(summary: Summary, names: Names) -> Iterator[str]:
-    lead = summary.lead
+def _reasons(lead: MetricSummary, names: Names) -> Iterator[str]:
+    if isinstance(found := lead.judge_or_tool, stats.JudgeOrTool):
+        sign = found.difference.sign if isinstance(found.difference, Estimate) else 0
+        yield _JUDGE_OR_TOOL[sign]
+        tool, judge = with_interval(found.tool_gap), with_interval(found.judge_gap)
+        yield f"Changing the tool moves it by {tool}, and changing the judge by {judge}."
     if lead.metric != Metric.FAITHFULNESS:
         yield "Each tool computes relevancy in its own way, so compare ranks rather than scores."
     elif lead.steps:
         yield from _alignment(lead, names)
     else:
+        why = next(pair.steps for pair in lead.comparisons if isinstance(pair.steps, Undefined))
+        yield f"This run cannot split the gap into its causes: {why.reason}."
         for pair in lead.comparisons:
-            if len(gaps := [s.agreement.scores.mean_absolute_gap for s in pair.sides.values()]) > 1:
+            gaps = [side.agreement.scores.mean_absolute_gap for side in pair.sides.values()]
+            if len(gaps) > 1:
                 before, after = (decimal(gap.value) for gap in gaps if isinstance(gap, Estimate))
                 yield (
                     f"Under one definition of faithful, the mean gap between {names.pair(pair)} "
                     f"goes from {before} to {after}."
                 )
-        why = next(pair.steps for pair in lead.comparisons if isinstance(pair.steps, Undefined))
-        yield f"The gap cannot be split into its causes: {why.reason}."
         if View.ALIGNED not in lead.views:
-            yield "A full `samejudge run` aligns the tools and shows where it comes from."
-    if isinstance(found := lead.judge_or_tool, stats.JudgeOrTool):
-        tool, judge = with_interval(found.tool_gap), with_interval(found.judge_gap)
-        yield f"Changing the tool moves a score by {tool}, and changing the judge by {judge}."
-        sign = found.difference.sign if isinstance(found.difference, Estimate) else 0
-        yield (
-            "Neither is shown to matter more.",
-            "The tool matters more.",
-            "The judge matters more.",
-        )[sign]
-    if spots := summary.casebook.count(BLIND_SPOT):
-        yield f"All of them pass {count(spots, 'answer')} in which a closer check finds a fault."
+            yield "A full `samejudge run` aligns the tools and shows where the gap comes from."
 
 
 def _alignment(lead: MetricSummary, names: Names) -> Iterator[str]:
-    aligned = {names.pair(p): p.steps for p in lead.comparisons if isinstance(p.steps, Steps)}
-    native, left = round(sum(lead.steps.values()), 9), lead.steps[Step.REMAINDER]
-    who = "two tools" if len(aligned) == len(lead.comparisons) else " or ".join(aligned)
-    yield f"The scores that {who} give an answer lie {decimal(native)} apart on average."
-    ask = "Aligning them, so that they answer the same question about the same claims,"
+    aligned = [(pair, pair.steps) for pair in lead.comparisons if isinstance(pair.steps, Steps)]
+    native, left = (round(gap, 9) for gap in (sum(lead.steps.values()), lead.steps[Step.REMAINDER]))
+    if left < native:
+        yield f"Asking them the same question removes {percent(1 - left / native)} of the gap."
+    elif native:
+        yield "Asking them the same question does not narrow the gap."
+    else:
+        yield "Their own scores are equal on every row that could be aligned."
+    yield (
+        f"Two tools' scores for an answer lie {decimal(native)} apart on average, and "
+        f"{decimal(left)} once they are aligned to judge the same claims by the same rule."
+    )
     if left < native:
         step = max(_STEPS, key=lead.steps.__getitem__)
-        yield f"{ask} leaves {decimal(left)}: it removes {percent(1 - left / native)} of the gap."
-        yield f"The largest part, {decimal(lead.steps[step])}, goes by {_STEPS[step]}."
-    else:
-        yield f"{ask} does not narrow that: the gap is then {decimal(left)}."
-    if apart := max(steps.no_claims for steps in aligned.values()):
-        yield f"This leaves out {count(apart, 'answer')} with no claims, such as refusals."
+        yield f"The largest step, worth {decimal(lead.steps[step])}, is {_STEPS[step]}."
+    if len(aligned) < len(lead.comparisons):
+        yield f"Only {len(aligned)} of the {len(lead.comparisons)} pairs of tools could be aligned."
+    if apart := max(steps.no_claims for _, steps in aligned):
+        yield f"This leaves out {count(apart, 'answer')} with no claims, as in a refusal."
+
+
+def _blind_spots(summary: Summary) -> Iterator[str]:
+    if spots := summary.casebook.count(BLIND_SPOT):
+        yield f"Every tool passes {count(spots, 'answer')} in which a closer check finds a fault."
+        tallies = [t for t in summary.casebook.tallies if t.finding == BLIND_SPOT and t.kind]
+        if commonest := sorted(tallies, key=lambda tally: -tally.rows)[:3]:
+            yield f"By kind: {series(f'{tally.kind} ({tally.rows:,})' for tally in commonest)}."
+        yield "That check is one more opinion of the same judge."
 
 
 def _switching(lead: MetricSummary, names: Names) -> Iterator[str]:
-    pairs = sorted(
-        (p for p in lead.base.pairs if p.n), key=lambda p: p.decisions.counts.flips / p.n
-    )
-    if not pairs:
+    flips = [(pair.decisions.counts.flips / pair.n, pair) for pair in lead.base.pairs if pair.n]
+    if not flips:
         return
-
-    def flips(pair: stats.PairAgreement) -> str:
-        flipped = pair.decisions.counts.flips
-        return f"{flipped:,} of {pair.n:,} between {names.pair(pair)}"
-
-    if len(pairs) == 1:
-        yield f"Pass or fail decisions that would flip: {flips(pairs[0])}."
+    flips.sort(key=lambda found: found[0])
+    ends = [flips[0], flips[-1]][: len(flips)]
+    if lead.split:
+        shares = " to ".join(dict.fromkeys(percent(share) for share, _ in ends))
+        yield f"{shares} of pass or fail decisions would flip."
+        counts = (
+            f"{p.decisions.counts.flips:,} of {p.n:,} between {names.pair(p)}" for _, p in ends
+        )
+        yield f"That is {', and '.join(counts)}."
+        if any(isinstance(found.equal_rate, stats.Match) for found in lead.translations):
+            sound = sum(found.sound is not None for found in lead.translations)
+            switches = f"{sound or 'none'} of the {len(lead.translations)} possible switches"
+            yield f"A matching threshold exists for {switches}."
     else:
-        yield f"The decisions that flip range from {flips(pairs[0])} to {flips(pairs[-1])}."
-    tried = [t for t in lead.translations if isinstance(t.equal_rate, stats.Match)]
-    if lead.split and tried:
-        sound = sum(translation.sound is not None for translation in tried)
-        switches = f"{sound or 'none'} of the {len(lead.translations)} possible switches"
-        yield f"A matching threshold exists for {switches}."
+        yield "No decision would flip at these thresholds."
     yield from reversals(lead, names)
 
 
@@ -158,31 +175,37 @@ def reversals(of: MetricSummary, names: Names) -> Iterator[str]:
 def advice(of: MetricSummary, names: Names) -> Iterator[str]:
     """Recommend only what the intervals support."""
     if not of.labelled:
-        yield "Without labels nothing shows which tool is right, as tools can agree and be wrong."
+        yield "Without labels, nothing shows which tool is right."
+        yield "Tools can agree and be wrong."
         if of.metric != Metric.CONTEXT_RELEVANCY:
             yield "Label some rows and pass them to `samejudge report` with `--labels`."
         return
-    found = next(iter(of.labelled.views.values()))
-    basis = f"Against {count(found.good + found.bad, 'labelled row')}"
-    beaten = {t.tool: [b for a, b in of.labelled.better if a == t.tool] for t in found.tools}
-    best = [tool for tool, losers in beaten.items() if len(losers) == len(beaten) - 1 > 0]
-    spans = [d.auroc.interval for d in found.differences if isinstance(d.auroc, Estimate)]
+    found, better = of.labelled.base, of.labelled.better
     if not (found.good and found.bad):
         yield "Accuracy is undefined: the labels hold only good answers, or only bad ones."
-    elif best:
-        others = names.all(beaten[best[0]])
-        yield f"{names[best[0]]}. {basis}, it tells bad answers from good better than {others}."
-    elif of.labelled.better:
-        wins = series(f"{names[t]} beats {names.all(over)}" for t, over in beaten.items() if over)
-        yield f"{basis}, {wins} at telling bad answers from good."
-        yield "No tool is shown to beat all the others."
-    elif any(isinstance(span, stats.Interval) for span in spans):
-        yield f"{basis}, no tool is shown to be more accurate than another."
-    else:
+        return
+    basis = f"On {count(found.good + found.bad, 'labelled row')}"
+    spans = [d.auroc.interval for d in found.differences if isinstance(d.auroc, Estimate)]
+    intervals = [span for span in spans if isinstance(span, stats.Interval)]
+    if not better:
+        yield "No tool is shown to be more accurate than another."
         why = next((span.reason for span in spans if isinstance(span, Undefined)), "no shared rows")
-        yield f"{basis}, the tools cannot be told apart ({why})."
-    if of.labelled.better and any(isinstance(s, stats.Interval) and s.rough for s in spans):
-        yield "With so few labels the intervals are rough, so treat this as provisional."
+        if intervals:
+            yield f"{basis}, the differences could be chance or a matter of scale."
+        else:
+            yield f"{basis}, the differences have no interval: {why}."
+        return
+    beaten = {winner: [b for a, b in better if a == winner] for winner, _ in better}
+    if best := [tool for tool, losers in beaten.items() if len(losers) == len(found.tools) - 1]:
+        yield f"{names[best[0]]} is the most accurate."
+    else:
+        standing = [t.tool for t in found.tools if all(t.tool != loser for _, loser in better)]
+        either = " or ".join(names[tool] for tool in standing)
+        yield f"{either}: neither is shown to be best." if len(standing) == 2 else _NO_BEST
+    wins = series(f"{names[tool]} beats {names.all(losers)}" for tool, losers in beaten.items())
+    yield f"{basis}, {wins} at telling bad answers from good."
+    if any(span.rough for span in intervals):
+        yield "The sample is small, so treat this as provisional."
 
 
 def trust(summary: Summary) -> Iterator[str]:
@@ -200,9 +223,12 @@ def trust(summary: Summary) -> Iterator[str]:
         for status in (Status.FLAGGED, Status.SKIPPED, Status.PENDING)
         if cells[status]
     ]
-    yield f"Of {count(total, 'native score')} on {count(info.rows, 'row')}, {series(parts)}."
+    yield f"Of {count(total, 'score')} on {count(info.rows, 'row')}, {series(parts)}."
+    lost = [p.steps.incomplete for p in summary.lead.comparisons if isinstance(p.steps, Steps)]
+    if any(lost):
+        yield f"A pair of tools has up to {count(max(lost), 'row')} that could not be aligned."
     if 0 < (units := summary.lead.base.units) < MIN_UNITS:
-        yield f"With {count(units, 'question')}, these figures describe the rows and no more."
+        yield f"With only {count(units, 'question')}, do not generalise from these figures."
     if info.replies:
         yield f"The replies were not live: {info.replies.rstrip('.')}."
     if info.check:
@@ -219,3 +245,20 @@ def trust(summary: Summary) -> Iterator[str]:
         yield "Not every tool's judge is known, so a gap may come from the judge and not the tool."
     elif len(judges) > 1:
         yield "The tools did not share one judge, so a gap may come from the judge."
+    if untested := [name for name, tool in info.tools.items() if not tool.tested]:
+        yield f"samejudge was not tested with this version of {Names(info).all(untested)}."
+
+
+def remarks(summary: Summary) -> Iterator[str]:
+    """The labels, and the run's notes."""
+    info = summary.info
+    labelled = {metric: of.labelled.base for metric, of in summary.metrics.items() if of.labelled}
+    for metric, found in labelled.items():
+        yield (
+            f"Labels for {prose(metric)}: {found.good:,} good, {found.bad:,} bad and "
+            f"{found.unlabelled:,} unlabelled."
+        )
+    if labelled:
+        sample = " They were declared a random sample." * info.labels_random
+        yield f"Source of the labels: {(info.label_source or 'not stated').rstrip('.')}.{sample}"
+    yield from info.notes

@@ -54,7 +54,7 @@ def _environment(html: bool) -> Environment:
         "md": markdown,
         "inline": _inline,
         "line": one_line,
-        "decimal": decimal,
+        "score": lambda score: f"{score:.0f}" if score in (0, 1) else decimal(score),
         "counted": count,
     }
     environment.tests["table"] = lambda block: isinstance(block, Table)

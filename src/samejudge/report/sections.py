@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from samejudge.analysis.stats import Undefined
@@ -16,7 +16,7 @@ from samejudge.report.figures.canvas import Chart
 from samejudge.report.method import method
 from samejudge.report.tables import agreement, choice, run
 from samejudge.report.tables.kinds import Kind
-from samejudge.report.words import Names, count, prose
+from samejudge.report.words import Names, count
 
 FULL = (
     agreement.tools,
@@ -27,6 +27,14 @@ FULL = (
     agreement.together,
 )
 """The tables of agreement."""
+
+
+_VIEWS = {
+    View.NATIVE: "A native score is the one that a tool reports by itself.",
+    View.RESCORED: "A rescored one counts the same verdicts by one shared rule.",
+    View.ALIGNED: "An aligned one comes from the tool's own prompt, given the same passages and "
+    "claims as the other tools.",
+}
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,12 @@ class Document:
         origin = ("imported scores" * info.imported, f"judge {info.pin.judge}" if info.pin else "")
         parts = (info.data, count(info.rows, "row"), self.names.all(info.compared_tools), *origin)
         return " · ".join(filter(None, parts))
+
+    @property
+    def terms(self) -> str:
+        """What the views in this report are."""
+        views = {view for of in self.summary.metrics.values() for view in of.views}
+        return " ".join(meaning for view, meaning in _VIEWS.items() if view in views)
 
     @cached_property
     def sections(self) -> list[Section]:
@@ -108,43 +122,26 @@ class Document:
         yield from self._each(agreement.overview)
 
     def _trust(self) -> Iterator[object]:
-        info, labels = self.info, []
-        for of in self.summary.metrics.values():
-            if of.labelled:
-                found = of.labelled.views[View.NATIVE]
-                labels.append(
-                    f"Labels for {prose(of.metric)}: {found.good:,} good, {found.bad:,} bad and "
-                    f"{found.unlabelled:,} unlabelled."
-                )
-        if labels:
-            sample = " They were declared a random sample." * info.labels_random
-            labels.append(f"Source of the labels: {info.label_source or 'not stated'}.{sample}")
-        untested = (
-            f"{self.names[name]} {tool.version or ''} is outside the versions that samejudge was "
-            "tested with."
-            for name, tool in info.tools.items()
-            if not tool.tested
-        )
-        yield (*opening.trust(self.summary), *untested, *info.notes, *labels)
+        yield (*opening.trust(self.summary), *opening.remarks(self.summary))
         yield run.problems(self.summary, self.names)
         yield run.check(self.summary, self.names)
 
     def _choosing(self) -> Iterator[object]:
         for of in self.summary.metrics.values():
-            if of.compared and (of.labelled or of is self.summary.lead):
-                yield f"For {prose(of.metric)}: {' '.join(opening.advice(of, self.names))}"
-            yield run.choosing(self.summary, of, self.names)
+            advised = of.compared and (of.labelled or of is self.summary.lead)
+            advice = " ".join(opening.advice(of, self.names)) if advised else ""
+            yield replace(run.choosing(self.summary, of, self.names), finding=advice)
         if self.info.repeats == 1 and self.info.pin:
             yield "The judge's noise is undefined, as each row was scored once. See `--repeats`."
         yield from self._each(choice.noise, choice.judges, choice.rates)
 
     def _switching(self) -> Iterator[object]:
+        yield run.causes(self.summary, self.names, flips=True)
         for of in self.summary.metrics.values():
             if of.compared:
                 yield choice.translation.of(of, self.names)
-            ranking = choice.ranking.of(of, self.names)
-            ranking.note = " ".join([*opening.reversals(of, self.names), ranking.note])
-            yield ranking
+            reversals = " ".join(opening.reversals(of, self.names))
+            yield replace(choice.ranking.of(of, self.names), finding=reversals)
 
     def _selection(self) -> str:
         book = self.summary.casebook
@@ -153,7 +150,9 @@ class Document:
                 self.summary.lead.compared
             )
         if len(book.cases) == book.count():
-            return f"Every such row is shown below: {len(book.cases):,} in all."
+            return (
+                f"Every disagreement and shared blind spot is below: {count(book.count(), 'row')}."
+            )
         return (
             f"{len(book.cases):,} of {book.count():,} rows are shown below, taken in turn from "
             "each cause and kind: split decisions first, then the widest gaps. Rare kinds "

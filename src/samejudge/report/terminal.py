@@ -3,18 +3,19 @@
 from rich import box
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
 from samejudge.analysis.stats import Estimate, Interval, Value
 from samejudge.analysis.summary import Summary
 from samejudge.analysis.summary.metrics import MetricSummary
 from samejudge.report import opening
-from samejudge.report.display import signature
+from samejudge.report.display import hanging, signature
 from samejudge.report.text import terminal
 from samejudge.report.words import Names, decimal, percent, prose
 
 
 def print_summary(summary: Summary, console: Console | None = None) -> None:
-    """The headline, each metric's tools and pairs, then the rest of the report's opening."""
+    """The headline, each metric's tools and pairs, the short answers, and what to bear in mind."""
     console, names = console or Console(), Names(summary.info)
     console.print(terminal(f"\n{opening.headline(summary)}", "bold"))
     for of in summary.metrics.values():
@@ -23,9 +24,12 @@ def print_summary(summary: Summary, console: Console | None = None) -> None:
         if of.compared:
             console.print()
             console.print(_pairs(of, names))
-    answers = list(opening.answers(summary).items())
-    for question, answer in answers[1 if summary.lead.compared else 0 :]:
-        console.print(terminal("\n").append(question, "bold").append(terminal(f" {answer}")))
+    console.print()
+    answers = opening.answers(summary)
+    trust = [*answers.pop(opening.TRUST), *opening.remarks(summary)]
+    console.print(hanging((Text(q, "bold"), terminal(answer[0])) for q, answer in answers.items()))
+    console.print()
+    console.print(hanging((Text("•"), terminal(line)) for line in trust))
     console.print()
     console.print(signature(summary.info.signature))
 
@@ -39,11 +43,7 @@ def _table(first: str, *headings: str) -> Table:
 
 
 def _tools(of: MetricSummary, names: Names) -> Table:
-    auroc = (
-        {t.tool: t.auroc for t in next(iter(of.labelled.views.values())).tools}
-        if of.labelled
-        else {}
-    )
+    auroc = {t.tool: t.auroc for t in of.labelled.base.tools} if of.labelled else {}
     headings = ["Rows", "Mean (95% interval)", "Threshold", "Pass", *["AUROC"] * bool(auroc)]
     table = _table(prose(of.metric).capitalize(), *headings)
     for tool in of.base.tools:

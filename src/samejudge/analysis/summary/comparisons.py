@@ -59,23 +59,28 @@ class Comparison:
         return next(iter(self.sides.values())).agreement.n
 
 
-def compare_pair(scope: Scope, metric: Metric, views: Sequence[View], a: str, b: str) -> Comparison:
-    """The pair in the first of `views`, and in each later one where both have scores."""
-    frames = {view: scope.scores(metric, view, tools=(a, b)) for view in views}
-    found = scope.attributions.get(frozenset((a, b))) if metric == Metric.FAITHFULNESS else None
+def compare_pair(
+    scope: Scope, metric: Metric, views: Sequence[View], pair: PairAgreement
+) -> Comparison:
+    """A pair, given in the first of `views`, beside the last where that can change its scores."""
+    tools = pair.a, pair.b
+    faithfulness = metric == Metric.FAITHFULNESS
+    found = scope.attributions.get(frozenset(tools)) if faithfulness else None
     steps = _steps(scope, found)
-    if found and isinstance(steps, Steps) and len(views) > 1:
-        shared = scope.rows.index.isin(found.rows.index)
+    frames = {view: scope.scores(metric, view, tools=tools).dropna() for view in views}
+    first, last = frames[views[0]], frames[views[-1]]
+    shared = first.index.intersection(last.index)
+    if found and views[-1] == View.ALIGNED:
+        shared = shared.intersection(found.rows.index)
+    if len(views) == 1 or not faithfulness or shared.empty:
+        sides = {views[0]: _side(pair, first)}
     else:
-        scored = {view: frame.notna().to_numpy().all(axis=1) for view, frame in frames.items()}
-        shared = scored[views[0]]
-        for view in views[1:]:
-            if view != View.ALIGNED and (shared & scored[view]).any():
-                shared = shared & scored[view]
-            else:
-                del frames[view]
-    sides = {view: _side(scope, metric, frame[shared]) for view, frame in frames.items()}
-    return Comparison(a=a, b=b, sides=sides, steps=steps)
+        cuts, clusters, sides = scope.thresholds(metric), scope.clusters[shared], {}
+        for view, frame in frames.items():
+            scores = frame.loc[shared]
+            agreement = stats.agreement(scores, thresholds=cuts, clusters=clusters)
+            sides[view] = _side(agreement.pairs[0], scores)
+    return Comparison(a=pair.a, b=pair.b, sides=sides, steps=steps)
 
 
 def _steps(scope: Scope, found: Attribution | None) -> Steps | Undefined:
@@ -98,17 +103,14 @@ def _steps(scope: Scope, found: Attribution | None) -> Steps | Undefined:
     )
 
 
-def _side(scope: Scope, metric: Metric, scores: pd.DataFrame) -> Side:
-    agreement = stats.agreement(
-        scores, thresholds=scope.thresholds(metric), clusters=scope.clusters[scores.index]
-    )
+def _side(agreement: PairAgreement, scores: pd.DataFrame) -> Side:
     values = scores.to_numpy()
     points, rows = np.unique(values, axis=0, return_counts=True)
     flips = tuple(int(rows[(points[:, 0] >= at) != (points[:, 1] >= at)].sum()) for at in CUTS)
     if rounded := len(points) > MAX_POINTS:
         points, rows = np.unique((values * 20).round() / 20, axis=0, return_counts=True)
     return Side(
-        agreement=agreement.pairs[0],
+        agreement=agreement,
         points=tuple(map(Point, *points.T.tolist(), rows.tolist(), strict=True)),
         rounded=rounded,
         flips=flips,

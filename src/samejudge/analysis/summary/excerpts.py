@@ -81,7 +81,7 @@ def excerpt(row: Row, lines: Iterable[JudgedClaims], rule: Predicate, no_text: b
     if no_text:
         return Excerpt(claims=shown, omitted=omitted)
 
-    marked = [reference[index] for index in kept if claims[index].verdict]
+    marked = [reference[index] for index in kept if claims[index].verdict and not undisputed[index]]
     quoted = [
         [(e.start, e.end, c.verdicts[0]) for c in marked if (e := c.evidence) and e.passage == at]
         for at in range(len(row.contexts))

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, permutations
+from functools import partial
+from itertools import permutations
 from statistics import fmean
 
 import numpy as np
@@ -13,6 +14,7 @@ from samejudge.analysis.attribution import Step
 from samejudge.analysis.stats import Accuracy, Agreement, Estimate, Undefined, Value
 from samejudge.analysis.summary.comparisons import Comparison, Steps, compare_pair
 from samejudge.analysis.summary.scope import Scope
+from samejudge.analysis.switching import shorten
 from samejudge.core.scores import REFERENCE, Metric, View
 
 
@@ -26,6 +28,10 @@ class Labelled:
     better: tuple[tuple[str, str], ...]
     """Each winner and loser whose difference the intervals support."""
     rates: stats.PoweredRates | Undefined
+
+    @property
+    def base(self) -> Accuracy:
+        return next(iter(self.views.values()))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +72,7 @@ def summarise_metric(scope: Scope, metric: Metric, view: View | None = None) -> 
     scores, tools = frames[views[0]], scope.tools(metric)
     scored = scores.count(axis="columns")
     passed = (scores >= [cuts[tool] for tool in tools]).sum(axis="columns")
-    comparisons = tuple(compare_pair(scope, metric, views, *p) for p in combinations(tools, 2))
+    comparisons = tuple(compare_pair(scope, metric, views, p) for p in agreements[views[0]].pairs)
     aligned = [pair.steps for pair in comparisons if isinstance(pair.steps, Steps)]
     reruns = [scope.scores(metric, views[0], repeat) for repeat in range(1, scope.info.repeats)]
     return MetricSummary(
@@ -78,13 +84,35 @@ def summarise_metric(scope: Scope, metric: Metric, view: View | None = None) -> 
         comparisons=comparisons,
         steps={step: fmean(s.parts[step].value for s in aligned) for step in Step if aligned},
         translations=tuple(
-            stats.translate(scores, source, target, threshold=cuts[source], clusters=clusters)
+            _translation(scores, source, target, cuts[source], clusters)
             for source, target in permutations(tools, 2)
         ),
         labelled=_labelled(scope, metric, views, agreements[views[0]]),
         noise=stats.rerun_noise(scores, reruns, thresholds=cuts, clusters=clusters),
         ranking=stats.rank_systems(scores, systems=scope.systems, questions=clusters),
         judge_or_tool=stats.judge_or_tool(scores, clusters=clusters),
+    )
+
+
+def _translation(
+    scores: pd.DataFrame, source: str, target: str, threshold: float, clusters: pd.Series[int]
+) -> stats.Translation:
+    """With thresholds cut short enough to copy, since 2/3 rounded to 0.67 fails other rows."""
+    found = stats.translate(scores, source, target, threshold=threshold, clusters=clusters)
+    short = partial(shorten, scores=scores[target])
+
+    def shortened(match: stats.Match | Undefined) -> stats.Match | Undefined:
+        if isinstance(match, Undefined):
+            return match
+        if isinstance(span := match.threshold.interval, stats.Interval):
+            span = replace(span, low=short(span.low), high=short(span.high))
+        cut = replace(match.threshold, value=short(match.threshold.value), interval=span)
+        return replace(match, threshold=cut)
+
+    return replace(
+        found,
+        equal_rate=shortened(found.equal_rate),
+        best_agreement=shortened(found.best_agreement),
     )
 
 

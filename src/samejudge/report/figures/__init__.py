@@ -21,11 +21,11 @@ def draw_figures(
     names, lead = Names(info), metrics[0]
     with styled():
         drawn = {
-            "How each tool scores": scores.distributions(metrics, names),
-            "The same rows, tool against tool": scores.scatter(lead, names),
             "How far the tools agree": gaps.agreement(lead, names),
             "Where the gap comes from": gaps.waterfall(lead, names),
+            "How each tool scores": scores.distributions(metrics, names),
             "Decisions that a switch would flip": gaps.flips(lead, names),
+            "The same rows, tool against tool": scores.scatter(lead, names),
         }
         if diagnoses:
             drawn["What to tune"] = scores.quadrants(diagnoses, metrics, names)

@@ -4,39 +4,36 @@ import warnings
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
 from textwrap import wrap
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import matplotlib as mpl
-from matplotlib.axes import Axes
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.collections import CircleCollection, LineCollection
 from matplotlib.figure import Figure
-from matplotlib.transforms import Affine2D
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
+from matplotlib.transforms import Affine2D, Bbox, BboxTransform, Transform
+from numpy.typing import ArrayLike
 
 from samejudge.report.text import one_line
 
 WIDTH = 4.4
 INK, SOFT, LINE, WASH = "#1b2129", "#55606e", "#d9dee5", "#f5f7f9"
 # Okabe and Ito's palette. Shape, fill or position always says the same as colour.
-BLUE, ORANGE, GREEN, PINK, SKY, AMBER = PALETTE = (
-    "#0072b2",
-    "#d55e00",
-    "#009e73",
-    "#cc79a7",
-    "#56b4e9",
-    "#e69f00",
-)
+BLUE, ORANGE, SKY = "#0072b2", "#d55e00", "#56b4e9"
+PALETTE = (INK, "#009e73", "#cc79a7", "#e69f00", SKY, SOFT)
+"""For pairs of tools. Blue and orange stand for the views."""
 _FOOT = 0.32
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
     "font.sans-serif": ["Arial", "Liberation Sans", "DejaVu Sans"],
     "text.color": INK,
     "text.parse_math": False,
-    "axes.edgecolor": SOFT,
-    "axes.linewidth": 0.6,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "samejudge",
     "pdf.fonttype": 42,
@@ -53,16 +50,48 @@ def styled() -> Iterator[None]:
         yield
 
 
+@dataclass(frozen=True)
+class Panel:
+    """Draws in its own units. Building matplotlib's Axes would take longer than all the drawing."""
+
+    figure: Figure
+    units: Transform
+
+    def add(self, artist: Artist) -> None:
+        artist.set_transform(self.units)
+        self.figure.add_artist(artist)
+
+    def text(self, x: float, y: float, text: str, **style: Any) -> None:
+        self.add(Text(x, y, text, **cast(Any, {"va": "center"} | style)))
+
+    def plot(self, x: ArrayLike, y: ArrayLike, **style: Any) -> None:
+        self.add(Line2D(x, y, **style))
+
+    def hlines(self, y: ArrayLike, left: ArrayLike, right: ArrayLike, **style: Any) -> None:
+        self._segments(np.broadcast_arrays(left, y, right, y), style)
+
+    def vlines(self, x: ArrayLike, start: ArrayLike, end: ArrayLike, **style: Any) -> None:
+        self._segments(np.broadcast_arrays(x, start, x, end), style)
+
+    def circles(self, centres: ArrayLike, areas: ArrayLike, **style: Any) -> None:
+        """Areas are in square points."""
+        self.figure.add_artist(
+            CircleCollection(
+                cast(Any, areas), offsets=centres, offset_transform=self.units, **style
+            )
+        )
+
+    def _segments(self, ends: Sequence[ArrayLike], style: dict[str, Any]) -> None:
+        self.add(LineCollection([*np.stack(ends, axis=-1).reshape(-1, 2, 2)], **style))
+
+
 class Chart:
     def __init__(self, name: str, height: float, caption: str) -> None:
         self.name, self.caption, self.height = name, caption, height + _FOOT
         self.figure = Figure((WIDTH, self.height))
-        self._inches = (
-            Affine2D().scale(1, -1).translate(0, self.height) + self.figure.dpi_scale_trans
-        )
-
-    def text(self, x: float, y: float, text: str, **style: Any) -> None:
-        self.figure.text(x, y, text, {"va": "center"} | style, transform=self._inches)
+        downwards = Affine2D().scale(1, -1).translate(0, self.height)
+        self.page = Panel(self.figure, downwards + self.figure.dpi_scale_trans)
+        self.text = self.page.text
 
     def panel(
         self,
@@ -71,30 +100,23 @@ class Chart:
         ylim: tuple[float, float],
         xticks: Sequence[tuple[float, str]] = (),
         yticks: Sequence[tuple[float, str]] = (),
-    ) -> Axes:
-        """Axes at (left, top, width, height), with a grid line and a label at each tick.
-
-        These take the place of matplotlib's ticks, which cost most of the time to draw a figure.
-        """
+    ) -> Panel:
+        """A panel at (left, top, width, height), with a grid line and a label at each tick."""
         left, top, width, height = box
-        axes = self.figure.add_axes(
-            (left / WIDTH, 1 - (top + height) / self.height, width / WIDTH, height / self.height)
+        inches = BboxTransform(
+            Bbox.from_extents(xlim[0], ylim[0], xlim[1], ylim[1]),
+            Bbox.from_extents(left, top + height, left + width, top),
         )
-        axes.set(xlim=xlim, ylim=ylim)
-        axes.set_axis_off()
-        grid: dict[str, Any] = {"color": LINE, "linewidth": 0.6, "zorder": 0, "clip_on": False}
-        label: dict[str, Any] = {"color": SOFT, "size": 8}
-        if xticks:
-            axes.vlines([at for at, _ in xticks], *ylim, **grid)
-        if yticks:
-            axes.hlines([at for at, _ in yticks], *xlim, **grid)
-        for at, text in filter(lambda tick: tick[1], xticks):
-            x = left + width * (at - xlim[0]) / (xlim[1] - xlim[0])
-            self.text(x, top + height + 0.11, text, ha="center", **label)
-        for at, text in filter(lambda tick: tick[1], yticks):
-            y = top + height * (ylim[1] - at) / (ylim[1] - ylim[0])
-            self.text(left - 0.05, y, text, ha="right", **label)
-        return axes
+        panel = Panel(self.figure, inches + self.page.units)
+        panel.vlines([at for at, _ in xticks], *ylim, color=LINE, linewidth=0.6, zorder=0)
+        panel.hlines([at for at, _ in yticks], *xlim, color=LINE, linewidth=0.6, zorder=0)
+        for at, label in xticks:
+            x, y = inches.transform((at, ylim[0]))
+            self.text(x, y + 0.11, label, ha="center", color=SOFT, size=8)
+        for at, label in yticks:
+            x, y = inches.transform((xlim[0], at))
+            self.text(x - 0.05, y, label, ha="right", color=SOFT, size=8)
+        return panel
 
     def sign(self, signature: str) -> None:
         lines = wrap(one_line(signature).replace("|", " | "), 118, max_lines=3, placeholder="…")

@@ -56,9 +56,9 @@ def agreement(summary: MetricSummary, names: Names) -> Chart | Undefined:
     for pair in pairs:
         headings.append((y + 0.1, f"{names.pair(pair)}, n = {pair.n:,}"))
         lines += [
-            (y + 0.38 + 0.27 * i, v, s.agreement) for i, (v, s) in enumerate(pair.sides.items())
+            (y + 0.42 + 0.31 * i, v, s.agreement) for i, (v, s) in enumerate(pair.sides.items())
         ]
-        y = lines[-1][0] + 0.18
+        y = lines[-1][0] + 0.22
     chart = Chart("agreement", y + 0.55, caption + more)
     gaps = [found.scores.mean_absolute_gap for *_, found in lines]
     kappas = [found.decisions.kappa for *_, found in lines]
@@ -68,7 +68,7 @@ def agreement(summary: MetricSummary, names: Names) -> Chart | Undefined:
     ):
         reach = [*ends, *(end for value in values for end in _reach(value))]
         ticks = _ticks(min(reach), max(reach))
-        axes = chart.panel((left, 0.3, 1.55, y), (ticks[0][0], ticks[-1][0]), (y, 0), ticks)
+        panel = chart.panel((left, 0.3, 1.55, y), (ticks[0][0], ticks[-1][0]), (y, 0), ticks)
         chart.text(left, 0.12, title, color=SOFT)
         for (at, view, _), value in zip(lines, values, strict=True):
             if isinstance(value, Undefined):
@@ -77,9 +77,8 @@ def agreement(summary: MetricSummary, names: Names) -> Chart | Undefined:
             colour = view_colour(view)
             fill = "white" if view == View.NATIVE else colour
             xs = _reach(value)
-            style = {"color": colour, "mfc": fill, "ms": 5, "lw": 1.4, "clip_on": False}
-            axes.plot(xs, [at] * len(xs), marker="o", markevery=[0], **style)  # type: ignore[arg-type]
-            axes.text(value.value, at - 0.06, decimal(value.value), ha="center", size=7.5)
+            panel.plot(xs, [at] * len(xs), marker="o", markevery=[0], color=colour, mfc=fill, ms=5)
+            panel.text(value.value, at - 0.11, decimal(value.value), ha="center", size=7.5)
     for at, heading in headings:
         chart.text(0.02, 0.3 + at, one_line(heading, 68), **_HEADING)
     for at, view, _ in lines:
@@ -107,8 +106,9 @@ def waterfall(summary: MetricSummary, names: Names) -> Chart | Undefined:
     pitch, line = 1.5, 0.195
     height = pitch * len(ladders) - 0.05
     chart = Chart("waterfall", height + 0.42, caption)
-    ticks = _ticks(0, max(map(max, levels)))
-    axes = chart.panel((1.15, 0.02, 2.8, height), (0, ticks[-1][0]), (height, 0), ticks)
+    widest = max(0.04, *map(max, levels))
+    ticks = [tick for tick in _ticks(0, widest) if tick[0] <= widest]
+    panel = chart.panel((1.15, 0.02, 2.8, height), (0, widest), (height, 0), ticks)
     chart.text(2.55, height + 0.3, "Mean gap in faithfulness", ha="center", color=SOFT)
     for index, ((pair, steps), level) in enumerate(zip(ladders, levels, strict=True)):
         top = pitch * index + 0.1
@@ -119,14 +119,14 @@ def waterfall(summary: MetricSummary, names: Names) -> Chart | Undefined:
         starts, ends = [0, *level], [*level, 0]
         changes = [-steps.parts[step].value for step in [*Step][:-1]]
         colours = [ORANGE, *(SOFT if change > 0 else SKY for change in changes), BLUE]
-        axes.hlines(ys, starts, ends, colors=colours, linewidth=10)
-        axes.vlines(level, ys[:-1] - 0.07, ys[1:] + 0.07, color=SOFT, linewidth=0.5, clip_on=False)
+        panel.hlines(ys, starts, ends, colors=colours, linewidth=10)
+        panel.vlines(level, ys[:-1] - 0.07, ys[1:] + 0.07, color=SOFT, linewidth=0.5)
         signed = [f"{'+' * (change > 0)}{decimal(change)}" if change else "0" for change in changes]
         labels = [decimal(level[0]), *signed, decimal(steps.parts[Step.REMAINDER].value)]
         titles = ["Native gap", *STEP_TITLES.values()]
         for y, title, label, *span in zip(ys, titles, labels, starts, ends, strict=True):
             chart.text(0.02, y + 0.02, title)
-            axes.text(max(span) + 0.015 * ticks[-1][0], y, label, va="center", size=8)
+            panel.text(max(span) + 0.015 * widest, y, label, size=8)
     return chart
 
 
@@ -155,17 +155,15 @@ def flips(summary: MetricSummary, names: Names) -> Chart | Undefined:
     for column, view in enumerate(views):
         left = 0.42 + step * column
         rules = [(at, "" if column else label) for at, label in ticks]
-        axes = chart.panel((left, 0.28, step - 0.2, 1.75), (0, 1), (0, ticks[-1][0]), UNIT, rules)
+        panel = chart.panel((left, 0.28, step - 0.2, 1.75), (0, 1), (0, ticks[-1][0]), UNIT, rules)
         chart.text(left, 0.12, view.capitalize(), weight="bold")
         chart.text(left + (step - 0.2) / 2, 2.3, "Threshold", ha="center", color=SOFT)
         for (index, of), share in shares.items():
             if of == view:
-                axes.plot(CUTS, share, markevery=slice(4, None, 5), clip_on=False, **style(index))  # type: ignore[arg-type]
+                panel.plot(CUTS, share, markevery=slice(4, None, 5), **style(index))
     key = chart.panel((0.02, 2.45, 0.35, 0.18 * len(pairs)), (0, 1), (len(pairs) - 0.5, -0.5))
     for index, pair in enumerate(pairs):
-        key.plot([0, 0.5, 1], [index] * 3, markevery=[1], **style(index))  # type: ignore[arg-type]
+        key.plot([0, 0.5, 1], [index] * 3, markevery=[1], **style(index))
 
-        key.text(
-            1.2, index, one_line(f"{names.pair(pair)}, n = {pair.n:,}", 70), va="center", size=8.5
-        )
+        key.text(1.2, index, one_line(f"{names.pair(pair)}, n = {pair.n:,}", 70), size=8.5)
     return chart

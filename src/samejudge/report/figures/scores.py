@@ -11,7 +11,7 @@ from samejudge.analysis.summary import Diagnoses
 from samejudge.analysis.summary.comparisons import Comparison
 from samejudge.analysis.summary.metrics import MetricSummary
 from samejudge.core.scores import Metric, View
-from samejudge.report.figures.canvas import BLUE, INK, ORANGE, SKY, SOFT, UNIT, WASH, WIDTH, Chart
+from samejudge.report.figures.canvas import BLUE, ORANGE, SKY, SOFT, UNIT, WASH, WIDTH, Chart
 from samejudge.report.text import one_line
 from samejudge.report.words import Names, decimal, percent, prose
 
@@ -42,6 +42,7 @@ def distributions(metrics: Sequence[MetricSummary], names: Names) -> Chart | Und
     )
     pitch, step = 0.95, WIDTH / len(metrics)
     chart = Chart("distributions", 0.38 + pitch * len(tools), caption)
+    tallest = max(max(h) / sum(h) for m in metrics for h in m.histograms.values() if any(h))
     centres = [*np.arange(0.05, 1, 0.1), 1.05]
     for row, tool in enumerate(tools):
         chart.text(0.02, 0.36 + pitch * row, one_line(names[tool], 60), weight="bold")
@@ -50,25 +51,25 @@ def distributions(metrics: Sequence[MetricSummary], names: Names) -> Chart | Und
         chart.text(left, 0.1, prose(summary.metric).capitalize(), color=SOFT, size=9.5)
         ticks = [(0.0, "0"), (0.5, "0.5"), (1.05, "1")]
         box = (left + 0.03, 0.25, width, pitch * len(tools) - 0.08)
-        axes = chart.panel(box, (0, 1.1), (box[3], 0))
+        panel = chart.panel(box, (0, 1.1), (box[3], 0))
         for at, label in ticks:
             x = box[0] + width * at / 1.1
             chart.text(x, box[1] + box[3] + 0.11, label, ha="center", color=SOFT, size=8)
         floors = pitch * np.arange(1, len(tools) + 1) - 0.08
-        axes.hlines(floors, 0, 1.1, color=SOFT, linewidth=0.6, clip_on=False)
+        panel.hlines(floors, 0, 1.1, color=SOFT, linewidth=0.6)
         for floor, tool in zip(floors, tools, strict=True):
-            counts, y = np.array(summary.histograms.get(tool, [0])), 0.25 + floor - 0.6
+            counts, y = np.array(summary.histograms.get(tool, [0])), 0.25 + floor - 0.61
             if not (n := counts.sum()):
                 chart.text(left, y, "no scores", color=SOFT, size=8)
                 continue
             mean = summary.base.tool(tool).mean
             assert isinstance(mean, Estimate)
             chart.text(left, y, f"mean {decimal(mean.value)}, n = {n:,}", color=SOFT, size=8)
-            tops = floor - 0.55 * counts / n
+            tops = floor - 0.5 * counts / n / tallest
             colours = [SKY] * 10 + [BLUE]
-            axes.vlines(centres, floor, tops, colors=colours, linewidth=72 * width / 11 - 1.5)
+            panel.vlines(centres, floor, tops, colors=colours, linewidth=72 * width / 11 - 1.5)
             share = percent(counts[-1] / n)
-            axes.text(1.05, tops[-1] - 0.04, share, ha="center", size=8, color=INK)
+            panel.text(1.05, tops[-1] - 0.08, share, ha="center", size=8)
     return chart
 
 
@@ -93,14 +94,14 @@ def scatter(summary: MetricSummary, names: Names) -> Chart | Undefined:
     largest = max(point.rows for *_, side in panels for point in side.points)
     for place, pair, view, side in panels:
         left, top = 0.5 + 2.2 * (place % 2), 0.22 + pitch * (place // 2)
-        axes = chart.panel((left, top, size, size), (-0.1, 1.1), (-0.1, 1.1), UNIT, UNIT)
-        axes.plot([-0.1, 1.1], [-0.1, 1.1], color=SOFT, linewidth=0.6, zorder=1)
-        x, y, rows = np.array(side.points).T
-        areas = np.maximum(400 * rows / max(largest, 12), 3)
-        axes.scatter(x, y, areas, view_colour(view), alpha=0.6, linewidths=0, clip_on=False)
+        panel = chart.panel((left, top, size, size), (-0.1, 1.1), (-0.1, 1.1), UNIT, UNIT)
+        panel.plot([-0.1, 1.1], [-0.1, 1.1], color=SOFT, linewidth=0.6, zorder=1)
+        points = np.array(side.points)
+        areas = np.maximum(330 * points[:, 2] / max(largest, 12), 3)
+        panel.circles(points[:, :2], areas, color=view_colour(view), alpha=0.6, lw=0, zorder=2)
         if (most := max(side.points, key=lambda point: point.rows)).rows > 1:
-            inside = areas.max() > 45 * len(label := f"{most.rows:,}")
-            axes.text(most.a, most.b - 0.13 * (not inside), label, ha="center", va="center", size=7)
+            inside = areas.max() > 40 * len(label := f"{most.rows:,}")
+            panel.text(most.a, most.b - 0.13 * (not inside), label, ha="center", size=7)
         chart.text(
             left, top - 0.11, f"{view.capitalize()}, n = {side.agreement.n:,}", weight="bold"
         )
@@ -132,7 +133,6 @@ def quadrants(
         places[Diagnosis.RETRIEVAL] = (0, 2.15)
     bottom = 0.25 + (height + 0.06) * (1 + max(row for _, row in places.values()))
     chart = Chart("quadrants", bottom, caption)
-    axes = chart.panel((0, 0, WIDTH, bottom), (0, WIDTH), (bottom, 0))
     for index, (across, down) in enumerate(
         [("Not relevant", "Faithful"), ("Relevant", "Not faithful")]
     ):
@@ -142,14 +142,14 @@ def quadrants(
     for diagnosis, (column, row) in places.items():
         left, top = 0.24 + (width + 0.06) * column, 0.25 + (height + 0.06) * row
         span = 2 * width + 0.06 if diagnosis == Diagnosis.RETRIEVAL else width
-        axes.add_artist(Rectangle((left, top), span, height, color=WASH, linewidth=0, zorder=0))
+        chart.page.add(Rectangle((left, top), span, height, color=WASH, linewidth=0, zorder=0))
         chart.text(left + 0.08, top + 0.15, diagnosis.capitalize(), weight="bold")
         chart.text(left + 0.08, top + 0.31, f"Tune {diagnosis.tune}", color=SOFT, size=8)
         ys = top + 0.54 + 0.19 * np.arange(len(counts))
         ends = [left + 0.85 + 0.75 * of[diagnosis] / sum(of.values()) for of in counts.values()]
         colour = BLUE if diagnosis == Diagnosis.SOUND else ORANGE
-        axes.hlines(ys, left + 0.85, ends, color=colour, linewidth=8)
+        chart.page.hlines(ys, left + 0.85, ends, color=colour, linewidth=8)
         for y, end, (tool, of) in zip(ys, ends, counts.items(), strict=True):
-            chart.text(left + 0.08, y, one_line(names[tool], 13), size=8)
+            chart.text(left + 0.08, y, one_line(names[tool], 14), size=8)
             chart.text(end + 0.04, y, f"{of[diagnosis]:,}", size=8)
     return chart

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from samejudge.analysis import stats
 from samejudge.analysis.stats import Undefined
 from samejudge.analysis.summary.metrics import MetricSummary
-from samejudge.report.blocks import Cell, Line, Percent
+from samejudge.report.blocks import Cell, Exact, Line, Percent
 from samejudge.report.tables.kinds import kind
 from samejudge.report.words import Names
 
@@ -97,7 +97,7 @@ def translation(summary: MetricSummary, names: Names) -> Iterator[Line]:
         else:
             verdict = f"No: {match.problem}" if match.problem else f"Yes, for {match.rule}"
             yield line | {
-                "Threshold": match.threshold,
+                "Threshold": Exact(match.threshold),
                 "Flips": match.counts.flips,
                 "Kappa": match.held_out_kappa,
                 "Sound?": verdict,

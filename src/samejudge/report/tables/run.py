@@ -16,13 +16,14 @@ from samejudge.store.info import Usage
 def problems(summary: Summary, names: Names) -> Table:
     lines: list[Line] = [
         {
-            "Reason": problem.reason.capitalize(),
+            "Scores": f"{prose(problem.metric).capitalize()}, {problem.stage}",
+            "Reason": problem.reason,
             "Status": problem.status,
-            "Scores": f"{prose(problem.metric)}, {problem.stage}",
             **{title: problem.rows.get(tool, 0) for tool, title in names.items()},
             "Example": problem.example or None,
         }
         for problem in summary.problems
+        if problem.stage != "reruns" or problem.status in (Status.FAILED, Status.PENDING)
     ]
     note = (
         "Rows by tool. A flagged score is the tool's own and is used, but rests on a known trap. "
@@ -66,7 +67,7 @@ def choosing(summary: Summary, of: MetricSummary, names: Names) -> Table:
     for problem in summary.problems:
         if (problem.metric, problem.stage, problem.status) == (of.metric, "native", Status.FAILED):
             failed.update(problem.rows)
-    accuracy = next(iter(of.labelled.views.values())).tools if of.labelled else ()
+    accuracy = of.labelled.base.tools if of.labelled else ()
     noise = of.noise.tools if isinstance(of.noise, stats.Noise) else ()
     lines: dict[str, dict[str, Cell]] = {
         tool.tool: {"Tool": names[tool.tool], "Rows": tool.n, "Pass rate": Percent(tool.pass_rate)}
@@ -103,28 +104,22 @@ def usage(summary: Summary, names: Names) -> Table:
     return Table("usage", "Calls, tokens and cost", lines, note)
 
 
-def causes(summary: Summary, names: Names) -> Table:
-    pairs = summary.casebook.causes
+def causes(summary: Summary, names: Names, flips: bool = False) -> Table:
+    pairs = {names.pair(p): p.flips if flips else p.rows for p in summary.casebook.causes}
     lines: list[Line] = [
         {
             "Cause": category.capitalize(),
+            **{pair: rows.get(category, 0) for pair, rows in pairs.items()},
             "Meaning": category.meaning,
-            **{
-                names.pair(pair): Precise(
-                    rows := pair.rows.get(category, 0),
-                    f"{rows:,} ({pair.flips.get(category, 0):,})" if rows else "0",
-                )
-                for pair in pairs
-            },
         }
         for category in Category
-        if any(category in pair.rows for pair in pairs)
+        if any(rows.get(category) for rows in pairs.values())
     ]
-    note = (
-        "Rows with different native faithfulness scores. In brackets, those that one tool passes "
-        f"and the other fails. {names.pass_rule(summary.lead.base)}"
-    )
-    return Table("causes", "Why the scores differ", lines, note)
+    if flips:
+        rule = names.pass_rule(summary.lead.base)
+        note = f"Rows that one tool passes natively and the other fails. {rule}"
+        return Table("flip-causes", "Faithfulness: why decisions flip", lines, note)
+    return Table("causes", "Why the scores differ", lines, "Rows with different native scores.")
 
 
 def kinds(summary: Summary) -> Table:
