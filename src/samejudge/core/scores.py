@@ -47,6 +47,7 @@ class Reason(StrEnum):
     NO_ANSWER = "empty answer"
     NO_QUESTION = "no question"
     NO_CONTEXT = "empty context"
+    NOT_IN_SOURCE = "row not in this tool's file"
     DECLINED = "declined to answer"
     UNDECIDED = "predicate not expressible"
     VERDICT_MISMATCH = "verdicts do not match claims"

@@ -6,14 +6,13 @@ from itertools import count
 
 from samejudge.core.errors import InputError
 from samejudge.core.rows import Row
-from samejudge.core.scores import Cell, JudgedClaims, Metric, Status, View
+from samejudge.core.scores import Cell, JudgedClaims, Metric, Reason, Status, View
 from samejudge.core.verdicts import Predicate
 from samejudge.data.matching import Side, match_rows
 from samejudge.data.scores.naming import judge_notes, name_tools
 from samejudge.data.scores.source import Source
 from samejudge.data.values import listed, named_rows
 
-NOT_IN_SOURCE = "row not in this tool's file"
 _FILLED = ("question", "answer", "contexts", "claims", "system", "time")
 _LABELS = ("faithful", "relevant")
 
@@ -65,7 +64,10 @@ class Comparison:
                 if at in positions:
                     own, judged = source.results(positions[at])
                 else:
-                    own = [each.unscored(Status.SKIPPED, NOT_IN_SOURCE) for each in source.series]
+                    own = [
+                        each.unscored(Status.SKIPPED, Reason.NOT_IN_SOURCE)
+                        for each in source.series
+                    ]
                     judged = ()
                 for cell in own:
                     if cell.tool in names:
