@@ -64,7 +64,8 @@ class Run:
         frame = pd.DataFrame(
             [[getattr(row, role) for role in roles] for row in rows], columns=roles
         )
-        return frame.join(pd.DataFrame([row.extra for row in rows]), rsuffix="_extra")
+        extra = pd.DataFrame([row.extra for row in rows])
+        return frame.join(extra.rename(columns={role: f"{role}_extra" for role in roles}))
 
     @property
     def claims(self) -> pd.DataFrame:
@@ -99,9 +100,9 @@ class Run:
         info = tables.info
         metric = metric or min(info.metrics, key=list(Metric).index)
         if metric not in info.metrics:
-            raise unknown("metric of this run", metric, info.metrics)
+            raise unknown("metric of this run", metric, map(str, info.metrics))
         if view and view not in (views := tables.views(Metric(metric))):
-            raise unknown(f"view of {metric}", view, views)
+            raise unknown(f"view of {metric}", view, map(str, views))
         scope = Scope(
             tables, parse_thresholds(threshold, info.tools) or info.thresholds, info.no_text
         )

@@ -97,7 +97,11 @@ class Document:
                 return 3, "Tools differ on relevancy"
             if found.finding == PUBLISHED:
                 return 4, "Published cases without a disagreement"
-            return int(not found.kind), f"Tools differ: {found.kind or found.finding}"
+            return (
+                (0, f"Tools differ: {found.kind}")
+                if found.kind
+                else (1, found.finding.capitalize())
+            )
 
         book, rows = self.summary.casebook, Counter[tuple[int, str]]()
         for tally in book.tallies:

@@ -9,7 +9,7 @@ import pandas as pd
 from samejudge.analysis.attribution import Attribution, attribute_pairs
 from samejudge.analysis.stats.results import Indices
 from samejudge.analysis.tables import RunTables
-from samejudge.core.scores import Metric, View
+from samejudge.core.scores import DECIMALS, Metric, View
 from samejudge.core.thresholds import Thresholds, threshold_for
 
 MAX_GROUPS = 24
@@ -43,7 +43,7 @@ class Scope:
             ]
             wide = wide.join(native[[t for t in same if t in native and t not in wide]])
         columns = list(tools or self.tools(metric))
-        return wide.iloc[self._positions].reindex(columns=columns).astype(float)
+        return wide.iloc[self._positions].reindex(columns=columns).astype(float).round(DECIMALS)
 
     def tools(self, metric: Metric) -> list[str]:
         """The compared tools that were asked for a metric."""
