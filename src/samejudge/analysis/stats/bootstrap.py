@@ -105,7 +105,8 @@ class Sample[K]:
         )
         self.columns = {name: column[kept] for name, column in columns.items()}
         self._rows_of_units = csr_array(
-            (np.ones(len(units)), (self._pattern, self._unit)), shape=(len(kept), self.units)
+            (np.ones(len(units), np.int32), (self._pattern, self._unit)),
+            shape=(len(kept), self.units),
         )
 
     def replicate[N](self, statistics: Mapping[N, Statistic]) -> dict[N, Replicates]:
@@ -141,7 +142,9 @@ class Sample[K]:
         for done in range(0, self.draws, step):
             size = min(step, self.draws - done)
             counts = [_counts(*each, size) for each in zip(generators, self._strata, strict=True)]
-            yield self._rows_of_units @ np.concatenate(counts, axis=1).T
+            yield (self._rows_of_units @ np.concatenate(counts, axis=1, dtype=np.int32).T).astype(
+                float
+            )
 
 
 def _counts(generator: np.random.Generator, units: int, draws: int) -> Indices:

@@ -17,7 +17,7 @@ from samejudge.analysis.stats.results import Array, Indices, Mask
 
 type Whole = NDArray[np.signedinteger]
 
-_STEPS = 32
+_STEPS = 64
 
 
 class _Running:
