@@ -15,7 +15,7 @@ class Unfinished(Exception):
 
 def unknown(what: str, value: str, choices: Iterable[str]) -> InputError:
     """The error for a name that is none of the choices, with the likely slip."""
-    choices = list(choices)
+    choices = list(map(str, choices))
     close = get_close_matches(value, choices, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
     return InputError(f"Unknown {what} {value!r}.{hint} Choose from: {', '.join(choices)}.")
