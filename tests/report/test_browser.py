@@ -35,9 +35,9 @@ def test_the_report_in_a_browser(tmp_path):
             more.first.click()
         assert visible.count() == len(cases)
 
-        dates = [case for case in cases if case.kind == "date"]
-        page.locator("[name=kind]").select_option("date")
-        assert visible.count() == len(dates) > 0
+        kind = next(case.kind for case in cases if case.kind)
+        page.locator("[name=kind]").select_option(kind)
+        assert visible.count() == sum(case.kind == kind for case in cases)
         page.locator("[name=kind]").select_option("")
 
         page.locator("[name=fails]").select_option(label="DeepEval")

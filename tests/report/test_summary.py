@@ -65,6 +65,12 @@ def test_native_and_aligned_use_the_rows_scored_at_every_step(tables, summary):
         assert len(shared) + steps.no_claims + steps.incomplete == 120
 
 
+def test_tools_are_also_measured_on_the_rows_that_all_scored(tables, summary):
+    shared = tables.wide("faithfulness", "native").drop(columns="reference").dropna()
+    means = {tool: mean.value for tool, mean in summary.lead.common.means.items()}
+    assert means == pytest.approx(shared.mean().to_dict())
+
+
 def test_the_reference_is_in_no_pair(summary):
     pairs = [*summary.lead.comparisons, *summary.lead.views[View.ALIGNED].pairs]
     assert {tool for pair in pairs for tool in (pair.a, pair.b)} == TOOLS.keys() - {"reference"}

@@ -33,6 +33,7 @@ from samejudge.report.tables import agreement
 from samejudge.report.translation import SwitchResult, translate
 from samejudge.report.words import Names, count
 from samejudge.report.writing import write_report
+from samejudge.store.checks import find_check
 from samejudge.store.folder import RunFolder
 from samejudge.store.info import RunInfo
 
@@ -169,6 +170,7 @@ class Run:
                     "thresholds": parse_thresholds(threshold, info.tools) or info.thresholds,
                     "labels_random": labels_random or (info.labels_random and labels is None),
                     "no_text": info.no_text if no_text is None else no_text,
+                    "check": find_check(info.pin) or info.check,
                 }
                 if by and by not in ("faithful", "relevant"):
                     RunTables(self._folder).groups(by)  # A bad name must change nothing.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import pandas as pd
@@ -80,7 +80,7 @@ class Table:
         def shown(cell: Cell) -> Shown:
             text, interval, remarks = _worded(cell)
             marks = (letters.setdefault(sentence(r), _letter(len(letters))) for r in remarks if r)
-            return Shown(text, interval, ",".join(marks))
+            return Shown(text, interval, ",".join(sorted(marks)))
 
         columns, cells = [], []
         for heading in self.headings:
@@ -131,7 +131,7 @@ def _letter(index: int) -> str:
 
 
 def _worded(cell: Cell) -> tuple[str, str, list[str]]:
-    number: Callable[[float], str] = decimal
+    number: Callable[[float], str] = partial(decimal, places=3)
     if isinstance(cell, Percent | Exact):
         cell, number = cell[0], percent if isinstance(cell, Percent) else "{:.12g}".format
     match value := cell:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 
 from samejudge.analysis import stats
 from samejudge.analysis.attribution import Step
@@ -13,8 +14,7 @@ from samejudge.analysis.summary.comparisons import Steps
 from samejudge.analysis.summary.metrics import MetricSummary
 from samejudge.core.scores import Metric, Status, View
 from samejudge.report.words import Names, count, decimal, percent, prose, series, with_interval
-
-TRUST = "What can be trusted?"
+from samejudge.store.info import RunInfo
 
 _JUDGE_OR_TOOL = {
     1: "The tool moves the score more than the judge does.",
@@ -56,7 +56,7 @@ def answers(summary: Summary) -> dict[str, list[str]]:
         "What goes unnoticed?": _blind_spots(summary),
         "What would a switch change?": _switching(lead, names),
         "Which should I use?": advice(lead, names) if lead.compared else (),
-        TRUST: trust(summary),
+        "What can be trusted?": chain(trust(summary), _judges(summary.info)),
     }
     return {question: text for question, parts in found.items() if (text := [*parts])}
 
@@ -238,6 +238,11 @@ def trust(summary: Summary) -> Iterator[str]:
             yield "Its own mistakes may cause much of what this report shows."
     elif info.pin:
         yield "The judge has not been checked on known answers; `samejudge check` does that."
+    if untested := [name for name, tool in info.tools.items() if not tool.tested]:
+        yield f"samejudge was not tested with this version of {Names(info).all(untested)}."
+
+
+def _judges(info: RunInfo) -> Iterator[str]:
     judges = {
         info.tools[tool].judge or (info.pin and info.pin.judge) for tool in info.compared_tools
     }
@@ -245,8 +250,6 @@ def trust(summary: Summary) -> Iterator[str]:
         yield "Not every tool's judge is known, so a gap may come from the judge and not the tool."
     elif len(judges) > 1:
         yield "The tools did not share one judge, so a gap may come from the judge."
-    if untested := [name for name, tool in info.tools.items() if not tool.tested]:
-        yield f"samejudge was not tested with this version of {Names(info).all(untested)}."
 
 
 def remarks(summary: Summary) -> Iterator[str]:

@@ -135,6 +135,7 @@ class Document:
             advised = of.compared and (of.labelled or of is self.summary.lead)
             advice = " ".join(opening.advice(of, self.names)) if advised else ""
             yield replace(run.choosing(self.summary, of, self.names), finding=advice)
+            yield choice.common.of(of, self.names)
         if self.info.repeats == 1 and self.info.pin:
             yield "The judge's noise is undefined, as each row was scored once. See `--repeats`."
         yield from self._each(choice.noise, choice.judges, choice.rates)

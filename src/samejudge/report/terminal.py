@@ -8,6 +8,7 @@ from rich.text import Text
 from samejudge.analysis.stats import Estimate, Interval, Value
 from samejudge.analysis.summary import Summary
 from samejudge.analysis.summary.metrics import MetricSummary
+from samejudge.core.scores import Metric
 from samejudge.report import opening
 from samejudge.report.display import hanging, signature
 from samejudge.report.text import terminal
@@ -25,9 +26,9 @@ def print_summary(summary: Summary, console: Console | None = None) -> None:
             console.print()
             console.print(_pairs(of, names))
     console.print()
-    answers = opening.answers(summary)
-    trust = [*answers.pop(opening.TRUST), *opening.remarks(summary)]
-    console.print(hanging((Text(q, "bold"), terminal(answer[0])) for q, answer in answers.items()))
+    *answers, _ = opening.answers(summary).items()
+    trust = [*opening.trust(summary), *opening.remarks(summary)]
+    console.print(hanging((Text(q, "bold"), terminal(answer[0])) for q, answer in answers))
     console.print()
     console.print(hanging((Text("•"), terminal(line)) for line in trust))
     console.print()
@@ -47,23 +48,34 @@ def _tools(of: MetricSummary, names: Names) -> Table:
     headings = ["Rows", "Mean (95% interval)", "Threshold", "Pass", *["AUROC"] * bool(auroc)]
     table = _table(prose(of.metric).capitalize(), *headings)
     for tool in of.base.tools:
-        mean, rate = _number(tool.mean), tool.pass_rate
-        if isinstance(tool.mean, Estimate) and isinstance(span := tool.mean.interval, Interval):
-            mean += f" ({decimal(span.low)} to {decimal(span.high)})"
+        rate = tool.pass_rate
         table.add_row(
             terminal(names[tool.tool]),
             f"{tool.n:,}",
-            mean,
+            _mean(tool.mean),
             f"{tool.threshold:g}",
             percent(rate.value) if isinstance(rate, Estimate) else "undefined",
-            *[_number(auroc[tool.tool])] if auroc else [],
+            *[_number(auroc[tool.tool], 3)] if auroc else [],
         )
+    if (common := of.common) and auroc and of.metric == Metric.FAITHFULNESS:
+        table.add_row("On shared rows:", style="dim")
+        for name, mean in common.means.items():
+            cells = (f"{common.rows:,}", _mean(mean), "", "", _number(common.auroc[name], 3))
+            table.add_row(terminal(names[name]), *cells, style="dim")
     return table
+
+
+def _mean(mean: Value) -> str:
+    if isinstance(mean, Estimate) and isinstance(span := mean.interval, Interval):
+        return f"{_number(mean, 3)} ({decimal(span.low)} to {decimal(span.high)})"
+    return _number(mean, 3)
 
 
 def _pairs(of: MetricSummary, names: Names) -> Table:
     views = max((list(pair.sides) for pair in of.comparisons), key=len)
     table = _table(f"Pairs, {' → '.join(views)}", "Rows", "Mean gap", "Kappa", "Flips")
+    if ranked := len(views) == 1:
+        table.add_column("Spearman", justify="right", no_wrap=True)
     for pair in of.comparisons:
         sides = [side.agreement for side in pair.sides.values()]
         table.add_row(
@@ -72,9 +84,10 @@ def _pairs(of: MetricSummary, names: Names) -> Table:
             " → ".join(_number(side.scores.mean_absolute_gap) for side in sides),
             " → ".join(_number(side.decisions.kappa) for side in sides),
             " → ".join(f"{side.decisions.counts.flips:,}" for side in sides),
+            *[_number(sides[0].scores.spearman)] * ranked,
         )
     return table
 
 
-def _number(value: Value) -> str:
-    return decimal(value.value) if isinstance(value, Estimate) else "undefined"
+def _number(value: Value, places: int = 2) -> str:
+    return decimal(value.value, places) if isinstance(value, Estimate) else "undefined"

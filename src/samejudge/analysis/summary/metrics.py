@@ -35,6 +35,15 @@ class Labelled:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Common:
+    """The tools on the rows that all of them scored."""
+
+    rows: int
+    means: dict[str, Value]
+    auroc: dict[str, Value]
+
+
+@dataclass(frozen=True, kw_only=True)
 class MetricSummary:
     metric: Metric
     views: dict[View, Agreement]
@@ -49,6 +58,8 @@ class MetricSummary:
     steps: dict[Step, float]
     """The parts of the gap, averaged over the pairs that could be aligned."""
     translations: tuple[stats.Translation, ...]
+    common: Common | None
+    """None unless some tool scored further rows."""
     labelled: Labelled | None
     noise: stats.Noise | Undefined
     ranking: stats.Ranking | Undefined
@@ -87,6 +98,7 @@ def summarise_metric(scope: Scope, metric: Metric, view: View | None = None) -> 
             _translation(scores, source, target, cuts[source], clusters)
             for source, target in permutations(tools, 2)
         ),
+        common=_common(scope, metric, scores),
         labelled=_labelled(scope, metric, views, agreements[views[0]]),
         noise=stats.rerun_noise(scores, reruns, thresholds=cuts, clusters=clusters),
         ranking=stats.rank_systems(scores, systems=scope.systems, questions=clusters),
@@ -119,6 +131,17 @@ def _translation(
 def _histogram(scores: pd.Series[float]) -> tuple[int, ...]:
     tenths = (scores.dropna().to_numpy().clip(0, 1) * 10).round(9).astype(int)
     return tuple(np.bincount(tenths, minlength=11).tolist())
+
+
+def _common(scope: Scope, metric: Metric, scores: pd.DataFrame) -> Common | None:
+    shared = scores.dropna()
+    if len(shared) in (0, scores.count().max()):
+        return None
+    clusters, auroc = scope.clusters[shared.index], {}
+    if (labels := scope.labels(metric)) is not None:
+        found = stats.accuracy(shared, labels=labels[shared.index], pairs=(), clusters=clusters)
+        auroc = {tool.tool: tool.auroc for tool in found.tools}
+    return Common(rows=len(shared), means=stats.means(shared, clusters=clusters).mean, auroc=auroc)
 
 
 def _labelled(

@@ -64,11 +64,11 @@ def agreement(summary: MetricSummary, names: Names) -> Chart | Undefined:
     kappas = [found.decisions.kappa for *_, found in lines]
     for left, title, values, ends in (
         (0.75, "Gap (lower is closer)", gaps, [0.0]),
-        (2.7, "Kappa (higher is closer)", kappas, [0.0, 1.0]),
+        (2.8, "Kappa (higher is closer)", kappas, [0.0, 1.0]),
     ):
         reach = [*ends, *(end for value in values for end in _reach(value))]
-        ticks = _ticks(min(reach), max(reach))
-        panel = chart.panel((left, 0.3, 1.55, y), (ticks[0][0], ticks[-1][0]), (y, 0), ticks)
+        ticks = [tick for tick in _ticks(min(reach), max(reach)) if tick[0] >= min(reach)]
+        panel = chart.panel((left, 0.3, 1.45, y), (min(reach), ticks[-1][0]), (y, 0), ticks)
         chart.text(left, 0.12, title, color=SOFT)
         for (at, view, _), value in zip(lines, values, strict=True):
             if isinstance(value, Undefined):

@@ -33,6 +33,17 @@ def accuracy(summary: MetricSummary, names: Names) -> Iterator[Line]:
                 }
 
 
+@kind(
+    "on the rows that every tool scored",
+    "Failures are rarely random, so a tool can look better or worse for the rows that it lost.",
+)
+def common(summary: MetricSummary, names: Names) -> Iterator[Line]:
+    if found := summary.common:
+        for tool, mean in found.means.items():
+            auroc = found.auroc.get(tool)
+            yield {"Tool": names[tool], "Rows": found.rows, "Mean": mean, "AUROC": auroc}
+
+
 @kind("differences in accuracy", "{rule} The first tool minus the second, on the same rows.")
 def accuracy_differences(summary: MetricSummary, names: Names) -> Iterator[Line]:
     for found in summary.labelled.views.values() if summary.labelled else ():
