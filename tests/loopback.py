@@ -58,8 +58,12 @@ class Call:
         if '{"ready": true}' in prompt:
             return "Ready"
         if schema := self.body.get("response_format", {}).get("json_schema"):
+            if schema["name"] == "Reply" and "Your actual task:" in prompt:
+                return schema["schema"].get("title", "GeneratedQuestion")  # autoevals
             relevancy = "AnswerRelevancyVerdict" in json.dumps(schema)
             return "RelevancyVerdicts" if relevancy else schema["name"]
+        if "the Relevance score is" in prompt:
+            return "Rating"
         if "[RESULT]" in prompt or "existing evaluation score" in prompt:
             return "Rubric"
         return "YesNo" if "YES" in prompt else "Other"
@@ -83,7 +87,7 @@ def scripted(call):
                     for claim in given["statements"]
                 ]
             }
-        case "AnswerRelevanceOutput":
+        case "AnswerRelevanceOutput" | "ResponseRelevanceOutput":
             answer = _ragas_input(prompt)["response"]
             return {
                 "question": f"Is it so that {answer}",
@@ -119,6 +123,32 @@ def scripted(call):
             return "YES" if passes else "NO"
         case "Rubric":
             return f"On topic. [RESULT] {1 if 'free' in prompt else 2}"
+        case "Rating":
+            return "2" if "ferry" in prompt.rpartition("### Context:")[2] else "0"
+        case "ExtractedStatements":
+            return {"statements": sentences(between(prompt, "\nanswer: ", "\nstatements:"))}
+        case "StatementFaithfulness":
+            evidence = between(prompt, "\ncontext: ", "\nstatements:")
+            claims = ast.literal_eval(between(prompt, "\nstatements: ", "\nanswer:") or "[]")
+            passes = [int(verdict(claim, evidence) == "supported") for claim in claims]
+            return {
+                "faithfulness": [
+                    {"statement": claim, "verdict": passed, "reason": "By rule."}
+                    for claim, passed in zip(claims, passes, strict=True)
+                ]
+            }
+        case "GeneratedQuestion":
+            answer = between(prompt, "\nanswer: ", "\ncontext:")
+            return {
+                "question": f"When does it say {answer}",
+                "noncommittal": int(not sentences(answer)),
+            }
+        case "Groundedness":
+            evidence = between(prompt, "\nCONTEXT: ", "\nRESPONSE: ")
+            claims = sentences(between(prompt, "\nRESPONSE: ", "# Tasks"))
+            passes = all(verdict(claim, evidence) == "supported" for claim in claims)
+            rating = 3 if not claims else 5 if passes else 2
+            return {"reason": "By rule.", "score": rating, "status": "completed"}
         case "AnswerClaims":
             return {"claims": [{"source": s, "claim": s} for s in sentences(_data(call, "answer"))]}
         case "ClaimVerdicts":

@@ -1,20 +1,24 @@
 """What every adapter promises."""
 
 import pytest
-from ferry import CLEAN, MIXED, TOOLS, row
+from extras import installed
+from ferry import CLEAN, MIXED, row
 from loopback import error
 
 from samejudge import InputError
 from samejudge.core.scores import Metric
-from samejudge.tools.registry import adapters_for
+from samejudge.core.verdicts import Predicate
+from samejudge.tools.registry import BUILT_IN, adapters_for
 
 VARIANTS = [
     "deepeval+penalize_ambiguous_claims",
     "deepeval+truths_extraction_limit=2",
     "ragas+strictness=1",
     "llamaindex+relevancy_evaluator",
+    "ragas-legacy+strictness=1",
+    "autoevals+strictness=1",
 ]
-pytestmark = pytest.mark.parametrize("tool", TOOLS + VARIANTS)
+pytestmark = pytest.mark.parametrize("tool", [installed(tool) for tool in [*BUILT_IN, *VARIANTS]])
 
 
 def metrics_of(tool):
@@ -31,11 +35,14 @@ def test_scores_every_metric_and_keeps_claims_and_verdicts(scored, tool):
     assert run.cell("clean", tool).score == 1
     assert run.info.tools[tool].tested
 
-    # The declared labels and predicate reproduce the tool's own arithmetic.
+    # The declared labels and predicate reproduce the tool's own arithmetic. Azure has a scale.
     claims = run.claims("mixed", tool)
     assert all(claim.verdicts == adapter.labels[claim.label] for claim in claims)
     share, _ = adapter.predicate.bounds([claim.verdicts for claim in claims])
-    assert run.cell("mixed", tool).score == pytest.approx(share)
+    assert run.cell("mixed", tool, view="rescored").score == pytest.approx(
+        Predicate.ENTAILED.bounds([claim.verdicts for claim in claims])[0]
+    )
+    assert run.cell("mixed", tool).score == pytest.approx(0.25 if tool == "azure" else share)
     assert run.cell("mixed", tool, view="aligned").score == pytest.approx(1 / 3)
 
 
@@ -43,9 +50,12 @@ def test_scores_every_metric_and_keeps_claims_and_verdicts(scored, tool):
 def test_a_failed_call_never_becomes_a_score(scored, server, tool, fault):
     server.override = lambda call: fault() if call.kind not in ("Ready", "embedding") else None
     run = scored([MIXED], tools=tool, metrics=metrics_of(tool))
-    assert set(run.scores.status) == {"failed"}
-    assert run.scores.score.isna().all()
-    assert (run.scores.reason != "").all()
+    asked = run.scores
+    if not adapters_for([tool])[0].asks_judge:  # it needs the judge only for the shared claims
+        asked = asked[asked.view.isin(["claims", "aligned"])]
+    assert set(asked.status) == {"failed"}
+    assert asked.score.isna().all()
+    assert (asked.reason != "").all()
 
 
 def test_rows_with_parts_missing_are_skipped_or_flagged(scored, tool):
@@ -69,6 +79,7 @@ def test_text_that_looks_like_a_template_reaches_the_judge_as_text(scored, serve
     run = scored([row("odd", text, [text])], tools=tool, metrics="faithfulness", native_only=True)
     assert run.cell("odd", tool).score == 1
     assert all(text in call.prompt for call in server.chats)
+    assert bool(server.chats) == adapters_for([tool])[0].asks_judge
 
 
 def test_an_unknown_setting_is_refused(tool):

@@ -39,16 +39,21 @@ class Adapter(ABC):
 
     name: str
 
-    title: ClassVar[str]
+    title: ClassVar[str] = ""
+    """Its name in prose, where that differs."""
     api: ClassVar[str | None] = None
     package: ClassVar[str | None] = None
     """The distribution whose version goes into the signature."""
+    needs: ClassVar[tuple[str, ...]] = ()
+    """Other distributions that must be installed."""
     tested: ClassVar[str] = ""
     """The versions that the parity tests cover."""
     extra: ClassVar[str | None] = None
     """The samejudge extra that installs the package."""
     own_judge: ClassVar[str | None] = None
     """The model that it uses instead of the pinned judge."""
+    asks_judge: ClassVar[bool] = True
+    """False when it never calls the pinned judge, which then need not be started for it."""
     metrics: ClassVar[tuple[Metric, ...]] = tuple(Metric)
     embeds: ClassVar[bool] = False
     """Its answer relevancy needs the embedder."""
@@ -81,17 +86,13 @@ class Adapter(ABC):
 
     @cached_property
     def info(self) -> ToolInfo:
-        try:
-            version = metadata.version(self.package) if self.package else None
-        except metadata.PackageNotFoundError:
-            target = f"'.[{self.extra}]'" if self.extra else self.package
-            raise InputError(
-                f"{self.name} needs {self.package}. In samejudge's folder, run: "
-                f"pip install --prefer-binary {target}"
-            ) from None
-        _, _, settings = self.name.partition("+")
+        version = self._installed(self.package) if self.package else None
+        for package in self.needs:
+            self._installed(package)
+        tool, _, settings = self.name.partition("+")
+        title = self.title or tool
         return ToolInfo(
-            title=f"{self.title} ({settings})" if settings else self.title,
+            title=f"{title} ({settings})" if settings else title,
             version=version,
             tested=version is None or version in SpecifierSet(self.tested),
             predicate=self.predicate,
@@ -99,6 +100,16 @@ class Adapter(ABC):
             api=self.api,
             judge=self.own_judge,
         )
+
+    def _installed(self, package: str) -> str:
+        try:
+            return metadata.version(package)
+        except metadata.PackageNotFoundError:
+            target = f"'.[{self.extra}]'" if self.extra else package
+            raise InputError(
+                f"{self.name} needs {package}. In samejudge's folder, run: "
+                f"pip install --prefer-binary {target}"
+            ) from None
 
     def claim(self, text: str, label: str, reason: str = "") -> Claim:
         """A faithfulness claim with what its label stands for."""
@@ -128,3 +139,13 @@ async def every[T](work: Iterable[Awaitable[T]]) -> list[T]:
         if isinstance(result, BaseException):
             raise result
     return cast(list[T], results)
+
+
+async def all_or_none(work: Iterable[Awaitable[Outcome]]) -> Outcome:
+    """A whole-answer tool asked once per claim. The row scores as its worst claim does."""
+    outcomes = await every(work)
+    return Outcome(
+        min((outcome.score for outcome in outcomes if outcome.score is not None), default=None),
+        [claim for outcome in outcomes for claim in outcome.claims],
+        [reason for outcome in outcomes for reason in outcome.reasons],
+    )

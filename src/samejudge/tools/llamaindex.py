@@ -15,7 +15,7 @@ from samejudge.core.scores import Claim, Metric, Reason
 from samejudge.core.verdicts import DOES_NOT_FOLLOW, FOLLOWS
 from samejudge.judge.cell import Judge
 from samejudge.judge.messages import CallFailed
-from samejudge.tools.adapter import Adapter, Outcome, every
+from samejudge.tools.adapter import Adapter, Outcome, all_or_none
 
 _OPENING = re.compile(r"\W*(?:answer\W*)?(yes|no)\b", re.IGNORECASE)
 # Declared when the window is unknown, so that passages go whole. The library would assume 3,900.
@@ -60,13 +60,8 @@ class LlamaIndex(Adapter):
     async def score_claims(self, row: Row, claims: Sequence[str], judge: Judge) -> Outcome:
         from llama_index.core.evaluation import FaithfulnessEvaluator
 
-        outcomes = await every(
+        return await all_or_none(
             self._yes_or_no(FaithfulnessEvaluator, row, claim, judge) for claim in claims
-        )
-        return Outcome(
-            min(outcome.score or 0 for outcome in outcomes),
-            [claim for outcome in outcomes for claim in outcome.claims],
-            [reason for outcome in outcomes for reason in outcome.reasons],
         )
 
     async def _yes_or_no(self, kind: type[Any], row: Row, text: str, judge: Judge) -> Outcome:

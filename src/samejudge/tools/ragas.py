@@ -1,7 +1,6 @@
 """Ragas, through its collections API."""
 
 import asyncio
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -10,12 +9,11 @@ from typing import Any, NoReturn, override
 from pydantic import BaseModel, PositiveInt
 
 from samejudge.core.rows import Row
-from samejudge.core.scores import Claim, Metric, Reason
+from samejudge.core.scores import Metric, Reason
 from samejudge.core.verdicts import DOES_NOT_FOLLOW, FOLLOWS
 from samejudge.judge.cell import Judge
-from samejudge.judge.messages import CallFailed
-from samejudge.tools.adapter import Adapter, Outcome, counted
-from samejudge.tools.scripts import script_flags
+from samejudge.tools.adapter import Adapter, Outcome
+from samejudge.tools.readings import read_questions, read_verdicts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,28 +55,7 @@ class Ragas(Adapter):
         result = await Faithfulness(llm=llm).ascore(row.question, row.answer, list(row.contexts))
         split, *judged = llm.replies
         verdicts = judged[0].statements if judged else []
-        return self.read_verdicts(result.value, split.statements, verdicts)
-
-    def read_verdicts(self, score: float, texts: list[str], verdicts: list[Any]) -> Outcome:
-        """Pair claims with verdicts that each echo a statement and give a reason and a 0 or 1."""
-        echoes = [verdict.statement for verdict in verdicts]
-        if echoes != texts and sorted(echoes) == sorted(texts):
-            left = list(verdicts)
-            verdicts = [left.pop([v.statement for v in left].index(text)) for text in texts]
-        # A reworded echo is matched by position. The echo of another claim is not a match.
-        claims = [
-            self.claim(
-                verdict.statement if verdict.statement in texts else text,
-                "1" if verdict.verdict else "0",
-                verdict.reason,
-            )
-            for text, verdict in zip([*texts, *echoes], verdicts, strict=False)
-        ]
-        odd = [verdict.verdict for verdict in verdicts if verdict.verdict not in (0, 1)]
-        flags = [Reason.UNCLEAR_REPLY.because(f"verdict {odd[0]}")] if odd else []
-        if texts and not verdicts:
-            raise CallFailed(Reason.VERDICT_MISMATCH.because(f"{len(texts)} claims, 0 verdicts"))
-        return counted(None if math.isnan(score) else score, texts, claims, *flags)
+        return read_verdicts(self, result.value, split.statements, verdicts)
 
     async def _answer_relevancy(self, row: Row, judge: Judge) -> Outcome:
         from ragas.metrics.collections import AnswerRelevancy
@@ -86,18 +63,7 @@ class Ragas(Adapter):
         llm = _bridge()(judge, samples=self.strictness)
         metric = AnswerRelevancy(llm=llm, embeddings=llm, strictness=self.strictness)
         result = await metric.ascore(row.question, row.answer)
-        return self.read_questions(result.value, row, llm.replies)
-
-    def read_questions(self, score: float, row: Row, replies: list[Any]) -> Outcome:
-        """Keep the generated questions, each with its noncommittal flag."""
-        claims = [
-            Claim(text=reply.question, label="noncommittal" if reply.noncommittal else "committal")
-            for reply in replies
-        ]
-        flags = script_flags(row.question or "", (claim.text for claim in claims))
-        if not any(claim.text for claim in claims):
-            flags.append(Reason.UNCLEAR_REPLY.because("no question was generated"))
-        return Outcome(score, list(dict.fromkeys(claims)), flags)
+        return read_questions(result.value, row, llm.replies)
 
     async def _context_relevancy(self, row: Row, judge: Judge) -> Outcome:
         from ragas.metrics.collections import ContextRelevance
