@@ -49,6 +49,7 @@ class ProgressBar(Observer):
     @override
     def started(self, pin: Pin, rows: int, tasks: int) -> None:
         self._rows, self._tasks, self._embedded = rows, tasks, pin.provider == "local"
+        self._rows_done = self._tasks_done = 0
         self._start = self._logged = time.monotonic()
         self.say(f"Judging {rows:,} row{'s' * (rows != 1)} with {pin.judge}.")
         if self._embedded and rows > 15:

@@ -11,13 +11,16 @@ from samejudge.engine.job import Job
 from samejudge.engine.observer import Observer
 from samejudge.engine.runner import score
 from samejudge.engine.thread import Background
+from samejudge.store.folder import RunFolder
 
 if TYPE_CHECKING:
     from samejudge.api.results import Run
 
 
-async def complete(job: Job, observer: Observer | None = None) -> Run:
-    """Score the job and write its report, which also covers a run that has work left."""
+async def complete(
+    job: Job, observer: Observer | None = None, write: Callable[[RunFolder], object] | None = None
+) -> Run:
+    """Score the job and `write` its report, which also covers a run that has work left."""
     observer = observer or (Observer() if job.quiet else ProgressBar())
     try:
         with job.folder.claimed():
@@ -26,7 +29,7 @@ async def complete(job: Job, observer: Observer | None = None) -> Run:
             from samejudge.api.results import Run
             from samejudge.report.writing import write_report
 
-            write_report(job.folder)
+            (write or write_report)(job.folder)
     except OSError as error:
         raise Unfinished(
             f"Cannot write to {job.folder.path}: {error}. Finished calls are kept."

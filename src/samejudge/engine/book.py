@@ -23,18 +23,27 @@ class Book:
     """Judgements are filed under a digest of their row, so a changed row is simply a new one."""
 
     def __init__(self, job: Job, ledger: Ledger) -> None:
-        self.job = job
         self.pending = 0
         self.unwrapped = 0
         self._ledger = ledger
-        self._digests = [data_hash([row])[:32] + (row.defect or "") for row in job.dataset.rows]
         self._usage: dict[tuple[str, Metric, bool], list[int]] = defaultdict(lambda: [0, 0, 0])
+        self._turn_to(job)
+
+    def stages(self) -> Iterator[list[tuple[int, list[Task]]]]:
+        """The open work of the prelude, then of the job. Usage and pending work carry over."""
+        if self.job.prelude:
+            first, settle = self.job.prelude
+            self._turn_to(first)
+            yield from self.stages()
+            self._turn_to(settle(self.results()))
+        if work := list(self.open_tasks()):
+            yield work
 
     def open_tasks(self) -> Iterator[tuple[int, list[Task]]]:
         """Each row that is not finished, by its position, with the tasks it lacks."""
         for index, digest in enumerate(self._digests):
             done = self._ledger.finished_tasks(digest)
-            if tasks := [task for task in self.job.tasks if task.key not in done]:
+            if tasks := [task for task in self.job.tasks_of(index) if task.key not in done]:
                 yield index, tasks
 
     def keep(self, index: int, task: Task, judgement: Judgement) -> None:
@@ -69,11 +78,15 @@ class Book:
             for (tool, metric, native), (calls, tokens_in, tokens_out) in self._usage.items()
         )
 
+    def _turn_to(self, job: Job) -> None:
+        self.job = job
+        self._digests = [data_hash([row])[:32] + (row.defect or "") for row in job.dataset.rows]
+
     def _judgements(self, index: int) -> dict[Task, Judgement]:
         kept = self._ledger.judgements(self._digests[index])
         return {
             task: _JUDGEMENT.validate_json(kept[task.key]) if task.key in kept else PENDING
-            for task in self.job.tasks
+            for task in self.job.tasks_of(index)
         }
 
     def _tally(self, judgements: dict[Task, Judgement]) -> None:

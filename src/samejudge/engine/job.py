@@ -1,6 +1,6 @@
 """Everything that defines a run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +10,7 @@ from samejudge.core.scores import Metric
 from samejudge.core.verdicts import Predicate
 from samejudge.harmonise.tasks import Task, tasks_for
 from samejudge.judge.connection import JudgeOptions
-from samejudge.store.folder import RunFolder
+from samejudge.store.folder import RowResult, RunFolder
 from samejudge.tools.adapter import Adapter
 
 
@@ -31,7 +31,15 @@ class Job:
     batch_results: Sequence[Path] = ()
     recording: Path | None = None
     """Replies to put in the ledger first, in place of a live judge."""
+    only: Mapping[str, Metric] = field(default_factory=dict)
+    """By id, the rows that need just one of the metrics."""
+    prelude: tuple[Job, Callable[[Iterable[RowResult]], Job]] | None = None
+    """A job to do first on the same client, and how its results settle this one's rows."""
 
     @cached_property
     def tasks(self) -> list[Task]:
         return tasks_for(self.adapters, self.metrics, self.repeats, native_only=self.native_only)
+
+    def tasks_of(self, index: int) -> list[Task]:
+        metric = self.only.get(self.dataset.rows[index].id)
+        return [task for task in self.tasks if task.metric == metric] if metric else self.tasks

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import AsyncExitStack
 
 from samejudge.core.errors import InputError
 from samejudge.core.pin import Pin
@@ -16,6 +17,7 @@ from samejudge.judge.client import Client
 from samejudge.judge.connection import connect
 from samejudge.judge.ledger import Ledger
 from samejudge.judge.recording import RECORDED, replay
+from samejudge.store.checks import find_check
 from samejudge.store.folder import data_hash
 from samejudge.store.info import RunInfo
 from samejudge.tools.judgement import NO_QUESTION
@@ -40,19 +42,21 @@ async def score(job: Job, observer: Observer) -> str | None:
             observer.say(take_results(path, ledger))
         book = Book(job, ledger)
         stop = None
-        if work := list(book.open_tasks()):
-            check = earlier is None or earlier.pin is None
-            embeds = any(
-                task.adapter.embeds and task.metric == Metric.ANSWER_RELEVANCY for task in job.tasks
-            )
-            async with connect(
-                job.judge, pin, ledger, check=check, embeds=embeds, say=observer.say
-            ) as client:
+        client: Client | None = None
+        check = earlier is None or earlier.pin is None
+        embeds = any(
+            task.adapter.embeds and task.metric == Metric.ANSWER_RELEVANCY for task in job.tasks
+        )
+        async with AsyncExitStack() as stack:
+            for work in book.stages():
+                client = client or await stack.enter_async_context(
+                    connect(job.judge, pin, ledger, check=check, embeds=embeds, say=observer.say)
+                )
                 pin = client.pin
                 job.folder.write_info(info.model_copy(update={"pin": pin, "status": "running"}))
                 stop = await _judge(work, book, client, observer)
         job.folder.write_results(book.results())
-    job.folder.write_info(_closing_info(job, pin, book))
+    job.folder.write_info(_closing_info(book.job, pin, book))
     return (stop or "Some cells are still pending.") if book.pending else None
 
 
@@ -110,6 +114,7 @@ def _info(job: Job, pin: Pin) -> RunInfo:
         label_source=job.dataset.label_source,
         labels_random=job.labels_random,
         replies=RECORDED if job.recording else None,
+        check=find_check(pin),
     )
 
 

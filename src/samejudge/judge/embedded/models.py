@@ -10,6 +10,7 @@ from samejudge.core.errors import InputError, Unfinished
 from samejudge.judge.embedded import hub
 from samejudge.judge.embedded.hub import Say
 from samejudge.judge.embedded.prompting import Prompting, smollm_template
+from samejudge.store.checks import cache_folder
 from samejudge.store.files import PARTIAL
 
 _HUB_FILE = re.compile(r"(\w[\w.-]*/\w[\w.-]*)/(.+\.gguf)")
@@ -58,9 +59,8 @@ class BuiltIn:
 
     def fetch(self, say: Say) -> Path:
         from filelock import FileLock, Timeout
-        from platformdirs import user_cache_dir
 
-        cache = Path(os.environ.get("SAMEJUDGE_CACHE") or user_cache_dir("samejudge")).expanduser()
+        cache = cache_folder()
         path = cache / f"{self.name.partition('/')[2]}-{self.revision[:12]}-Q4_0.gguf"
         if path.exists():
             return path
