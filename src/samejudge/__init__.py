@@ -6,20 +6,35 @@ from typing import TYPE_CHECKING, Any
 from samejudge.core.errors import InputError, Unfinished
 
 if TYPE_CHECKING:
+    from samejudge.api.checking import check
     from samejudge.api.comparing import compare
     from samejudge.api.demonstrating import demo
+    from samejudge.api.probing import probe
     from samejudge.api.results import Run, load
     from samejudge.api.running import arun, run
 
-__all__ = ["InputError", "Run", "Unfinished", "arun", "compare", "demo", "load", "run"]
+__all__ = [
+    "InputError",
+    "Run",
+    "Unfinished",
+    "arun",
+    "check",
+    "compare",
+    "demo",
+    "load",
+    "probe",
+    "run",
+]
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
     "Run": "api.results",
     "arun": "api.running",
+    "check": "api.checking",
     "compare": "api.comparing",
     "demo": "api.demonstrating",
     "load": "api.results",
+    "probe": "api.probing",
     "run": "api.running",
 }
 

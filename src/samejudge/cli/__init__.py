@@ -6,7 +6,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from samejudge.cli import compare, demo, explain, gate, report, run, translate
+from samejudge.cli import check, compare, demo, explain, gate, probe, report, run, translate
 from samejudge.core.errors import InputError, Unfinished
 from samejudge.report.text import printable
 
@@ -20,6 +20,8 @@ for command in (
     compare.compare,
     translate.translate,
     gate.gate,
+    check.check,
+    probe.probe,
 ):
     app.command()(command)
 
