@@ -166,3 +166,25 @@ def test_the_embedded_judge_scores_a_row_for_real(tmp_path):
     assert run.scores.score.notna().any()
     assert not run.scores.reason.str.contains("no reply|refused|tool error").any()
     assert sum(usage.output_tokens for usage in run.info.usage) > 0
+
+
+def test_a_tool_that_starts_early_imports_nothing_as_it_scores(judge_options, tmp_path):
+    options = judge_options | {"out": "run", "tools": "deepeval"}
+    code = f"""
+import asyncio, sys
+from samejudge.api.planning import plan
+from samejudge.engine import observer, runner
+job = plan([{MIXED}], metrics="faithfulness,answer_relevancy,context_relevancy", **{options})
+class Watch(observer.Observer):
+    def started(self, *_):
+        for adapter in job.adapters:
+            assert not adapter.imports_late
+            adapter.load()
+        self.before = set(sys.modules)
+    def stopped(self):
+        new = {{name.split(".")[0] for name in sys.modules.keys() - self.before}}
+        print(new - sys.stdlib_module_names)
+with job.folder.claimed():
+    asyncio.run(runner.score(job, Watch()))
+"""
+    assert python(code, tmp_path) == "set()"

@@ -53,11 +53,13 @@ def plan(
     limit: int | None = None,
     no_text: bool = False,
     quiet: bool = False,
+    dry_run: bool = False,
 ) -> Job:
     """Score `data` with every tool under one pinned judge, align them and write the report.
 
     `data` is a file, a DataFrame or a list of dicts. The keywords are the options of
     `samejudge run`, and `quiet` hides the progress bar. Calling again with the same `out` resumes.
+    With `dry_run`, the result is a DataFrame of the calls, tokens, cost and time still to come.
 
     Raises InputError for bad data or settings, and Unfinished when work is left.
     """
@@ -106,6 +108,7 @@ def plan(
         labels_random=labels_random,
         batch_results=[Path(path) for path in _each(batch_results)],
         quiet=quiet,
+        dry_run=dry_run,
     )
 
 

@@ -11,7 +11,7 @@ from samejudge.core.pin import Pin
 from samejudge.core.rows import Row
 from samejudge.core.scores import Cell
 from samejudge.engine.observer import Observer
-from samejudge.report.text import terminal
+from samejudge.report.text import duration, terminal
 
 _LONG_RUN_SECONDS = 15 * 60
 _SECONDS_BETWEEN_LOG_LINES = 30
@@ -69,14 +69,14 @@ class ProgressBar(Observer):
         self._bar.update(self._task, completed=self._tasks_done, description=state)
         if not self._drawn and now - self._logged > _SECONDS_BETWEEN_LOG_LINES:
             self._logged = now
-            self.say(f"{state}, about {_duration(self._seconds_left())} left.")
+            self.say(f"{state}, about {duration(self._seconds_left())} left.")
 
     @override
     def row_done(self, row: Row, cells: Callable[[], list[Cell]]) -> None:
         self._rows_done += 1
         if self._embedded and self._rows_done == 2 and self._seconds_left() > _LONG_RUN_SECONDS:
             self.say(
-                f"At this pace the rest takes about {_duration(self._seconds_left())}. "
+                f"At this pace the rest takes about {duration(self._seconds_left())}. "
                 "Ctrl-C keeps every finished call, and --limit N takes a sample."
             )
 
@@ -87,9 +87,3 @@ class ProgressBar(Observer):
 
     def _seconds_left(self) -> float:
         return (time.monotonic() - self._start) * (self._tasks / self._tasks_done - 1)
-
-
-def _duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} hours"

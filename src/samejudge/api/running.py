@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from samejudge.api.planning import plan
 from samejudge.api.progress import ProgressBar
 from samejudge.core.errors import Unfinished
+from samejudge.engine.forecast import forecast
 from samejudge.engine.job import Job
 from samejudge.engine.observer import Observer
 from samejudge.engine.runner import score
@@ -39,19 +40,30 @@ async def complete(
     return Run(job.folder.path)
 
 
-def _blocking[**P](planner: Callable[P, Job]) -> Callable[P, Run]:
+async def _result(job: Job) -> Any:
+    if not job.dry_run:
+        return await complete(job)
+    import pandas as pd
+
+    frame = pd.DataFrame(await forecast(job)).set_index("tool").astype(float)
+    frame.loc["total"] = frame.sum(skipna=False)
+    return frame.astype(dict.fromkeys(["calls", "input_tokens", "output_tokens"], int))
+
+
+# Both take the planner's keywords. "| Any" stands for the frame of a dry run.
+def _blocking[**P](planner: Callable[P, Job]) -> Callable[P, Run | Any]:
     @wraps(planner, assigned=["__doc__"])
-    def run(*args: P.args, **options: P.kwargs) -> Run:
-        return Background(complete(planner(*args, **options))).result()
+    def run(*args: P.args, **options: P.kwargs) -> Any:
+        return Background(_result(planner(*args, **options))).result()
 
     return run
 
 
-def _awaitable[**P](planner: Callable[P, Job]) -> Callable[P, Coroutine[Any, Any, Run]]:
+def _awaitable[**P](planner: Callable[P, Job]) -> Callable[P, Coroutine[Any, Any, Run | Any]]:
     @wraps(planner, assigned=["__doc__"])
-    async def arun(*args: P.args, **options: P.kwargs) -> Run:
-        async def work() -> Run:
-            return await complete(planner(*args, **options))
+    async def arun(*args: P.args, **options: P.kwargs) -> Any:
+        async def work() -> Any:
+            return await _result(planner(*args, **options))
 
         return await Background(work()).awaited()
 

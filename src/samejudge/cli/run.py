@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument
+from typer import Argument, Option
 
 from samejudge.cli.options import DATA, JUDGE, OUTPUT, SCORING, taking
 
@@ -17,13 +17,20 @@ def run(
             help="Questions, answers and passages: CSV, TSV, JSON, JSONL, Parquet or xlsx.",
         ),
     ],
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Estimate calls, tokens, cost and time. Calls no judge.")
+    ] = False,
     **options: Any,
 ) -> None:
     """Score a dataset with every tool, align the tools and write the report."""
     from samejudge.api import running
 
-    finished = running.run(data[0] if len(data) == 1 else data, **options)
+    result = running.run(data[0] if len(data) == 1 else data, dry_run=dry_run, **options)
 
+    from samejudge.report.forecast import print_forecast
     from samejudge.report.terminal import print_summary
 
-    print_summary(finished.summary)
+    if dry_run:
+        print_forecast(result)
+    else:
+        print_summary(result.summary)

@@ -13,6 +13,8 @@ class Dialect(BaseModel, frozen=True):
     limit_name: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
     context_window: int | None = None
     reported_model: str | None = None
+    checked: bool = False
+    """False while this is only the provider's preset."""
 
 
 class Pin(BaseModel, frozen=True):

@@ -28,6 +28,7 @@ class Job:
     no_text: bool = False
     labels_random: bool = False
     quiet: bool = False
+    dry_run: bool = False
     batch_results: Sequence[Path] = ()
     recording: Path | None = None
     """Replies to put in the ledger first, in place of a live judge."""

@@ -29,7 +29,7 @@ async def score(job: Job, observer: Observer) -> str | None:
     Cancelling it stops the judging. What is finished by then is still written.
     """
     earlier = job.folder.info() if job.folder.started else None
-    pin = _pin_for(job, earlier)
+    pin = pin_for(job, earlier)
     job.judge.price_for(pin)
     # Until the new scores are written, run.json goes on describing the old ones.
     info = earlier or _info(job, pin)
@@ -43,14 +43,14 @@ async def score(job: Job, observer: Observer) -> str | None:
         book = Book(job, ledger)
         stop = None
         client: Client | None = None
-        check = earlier is None or earlier.pin is None
+        chats = any(adapter.asks_judge for adapter in job.adapters)
         embeds = any(
             task.adapter.embeds and task.metric == Metric.ANSWER_RELEVANCY for task in job.tasks
         )
         async with AsyncExitStack() as stack:
             for work in book.stages():
                 client = client or await stack.enter_async_context(
-                    connect(job.judge, pin, ledger, check=check, embeds=embeds, say=observer.say)
+                    connect(job.judge, pin, ledger, chats=chats, embeds=embeds, say=observer.say)
                 )
                 pin = client.pin
                 job.folder.write_info(info.model_copy(update={"pin": pin, "status": "running"}))
@@ -81,7 +81,7 @@ async def _judge(work: Sequence[Work], book: Book, client: Client, observer: Obs
     return f"{client.brake.reason} Finished calls are kept: repeat the command to go on."
 
 
-def _pin_for(job: Job, earlier: RunInfo | None) -> Pin:
+def pin_for(job: Job, earlier: RunInfo | None) -> Pin:
     """The folder's pin, which must be the one asked for."""
     asked = job.judge.pin(prompts.VERSION)
     if job.batch_results and asked.provider != "batch":

@@ -47,10 +47,10 @@ async def judge_rows(work: Sequence[Work], book: Book, client: Client, observer:
 
     try:
         async with asyncio.TaskGroup() as workers:
-            for adapter in _quickest_first(book.job.adapters):
-                if adapter.name in lanes and not client.brake.reason:
+            for wave in _waves([tool for tool in book.job.adapters if tool.name in lanes]):
+                for adapter in wave:
                     await asyncio.to_thread(adapter.load)
-                    lane = iter(lanes[adapter.name])
+                for lane in (iter(lanes[adapter.name]) for adapter in wave):
                     for _ in range(client.slots + 2):
                         workers.create_task(worker(lane))
     except BaseExceptionGroup as group:
@@ -62,6 +62,9 @@ async def judge_rows(work: Sequence[Work], book: Book, client: Client, observer:
         raise client.fault
 
 
-def _quickest_first(adapters: Sequence[Adapter]) -> list[Adapter]:
-    """The order of import. Ragas takes longest, and a tool without a package takes no time."""
-    return sorted(adapters, key=lambda tool: (tool.package is not None, tool.package == "ragas"))
+def _waves(adapters: Sequence[Adapter]) -> list[list[Adapter]]:
+    """The tools that start together. Two threads that import the same module can both fail, so
+    a tool that imports as it scores waits until every other has been loaded."""
+    early = [[tool] for tool in adapters if not tool.imports_late]
+    early.sort(key=lambda wave: wave[0].package is not None)
+    return [*early, [tool for tool in adapters if tool.imports_late]]

@@ -38,6 +38,7 @@ class Reference(Adapter):
     name: str = REFERENCE
 
     title = "Reference"
+    imports_late = False
     metrics = (Metric.FAITHFULNESS, Metric.ANSWER_RELEVANCY)
     labels = {verdict.value: (verdict,) for verdict in Verdict}  # noqa: RUF012
 

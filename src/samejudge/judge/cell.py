@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -22,9 +21,8 @@ from samejudge.judge.messages import (
     chat_request,
     embedding_request,
 )
+from samejudge.judge.tokens import least_tokens
 
-# Any tokeniser spends about a token on each of these: a word, two CJK characters, a run of signs.
-_PIECE = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]{1,2}|\w+|[^\w\s]+")
 _SMALLEST_WINDOW = 2000
 
 
@@ -136,7 +134,7 @@ class Judge:
         if expected and reply.model and reply.model != expected:
             doubts.append(Reason.MODEL_CHANGED.because(f"{reply.model}, not {expected}"))
         if reply.input_tokens and len(prompt) > 2 * _SMALLEST_WINDOW:
-            pieces = len(_PIECE.findall(prompt))
+            pieces = least_tokens(prompt)
             if pieces > _SMALLEST_WINDOW and reply.input_tokens < 0.8 * pieces:
                 detail = f"the judge read {reply.input_tokens} tokens of about {pieces}"
                 doubts.append(Reason.TRIMMED.because(detail))

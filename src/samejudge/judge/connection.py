@@ -2,9 +2,11 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
+from concurrent.futures import Future
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from threading import Thread
 
 from samejudge.core.errors import InputError, unknown
 from samejudge.core.pin import Dialect, Pin
@@ -115,11 +117,12 @@ async def connect(
     pin: Pin,
     ledger: Ledger,
     *,
-    check: bool,
+    chats: bool,
     embeds: bool,
     say: Callable[[str], None],
 ) -> AsyncIterator[Client]:
-    """A client for the pin. With `check`, the endpoint is tried first and the pin completed."""
+    """A client for the pin. An endpoint that is new to the pin is tried first, to complete it."""
+    check = not pin.dialect.checked
     brake, price = Brake(), options.price_for(pin)
     budget = None
     if options.budget is not None and price:
@@ -145,10 +148,11 @@ async def connect(
             embedder = LiveRoute(endpoint, "embeddings", read_embedding, hello, name, brake)
 
         chat: Source
-        if pin.provider == "batch":
+        if pin.provider == "batch" or not chats:  # nothing to start or to reach
             chat = Batch(ledger, brake, budget)
         else:
             if pin.provider == "local":
+                await _abandonable(lambda: options.local_model.fetch(say))
                 serving = embedded.serve(options.local_model, context_window=pin.window, say=say)
                 server = await asyncio.to_thread(stack.enter_context, serving)
                 address = Address(server.base_url, {"Authorization": f"Bearer {server.key}"})
@@ -174,3 +178,18 @@ async def connect(
             except (Rejected, Unanswered) as error:
                 raise diagnose(error, embedder.endpoint, embedder.name) from None
         yield Client(pin, ledger, chat, embedder, brake, cap)
+
+
+async def _abandonable(work: Callable[[], object]) -> None:
+    """Wait for blocking work that Ctrl-C need not wait for, such as a download of gigabytes."""
+    done: Future[object] = Future()
+
+    def run() -> None:
+        if done.set_running_or_notify_cancel():
+            try:
+                done.set_result(work())
+            except Exception as error:
+                done.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    await asyncio.wrap_future(done)

@@ -35,7 +35,7 @@ async def negotiate(pin: Pin, endpoint: Endpoint) -> Pin:
             tried.append(dialect)
             pin = pin.model_copy(update={"dialect": dialect})
     window = None if pin.context_window else await endpoint.context_window(pin.model)
-    found = {"context_window": window, "reported_model": reply.model or None}
+    found = {"context_window": window, "reported_model": reply.model or None, "checked": True}
     return pin.model_copy(update={"dialect": pin.dialect.model_copy(update=found)})
 
 

@@ -54,6 +54,8 @@ class Adapter(ABC):
     """The model that it uses instead of the pinned judge."""
     asks_judge: ClassVar[bool] = True
     """False when it never calls the pinned judge, which then need not be started for it."""
+    imports_late: ClassVar[bool] = True
+    """False when `load` imports all that it needs, so that it may start while others load."""
     metrics: ClassVar[tuple[Metric, ...]] = tuple(Metric)
     embeds: ClassVar[bool] = False
     """Its answer relevancy needs the embedder."""

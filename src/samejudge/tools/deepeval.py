@@ -29,6 +29,7 @@ class DeepEval(Adapter):
     api = "deepeval.metrics"
     package = "deepeval"
     tested = ">=4.3.1,<4.4"
+    imports_late = False
     summarises_passages = True
     labels = {  # noqa: RUF012
         "yes": FOLLOWS,

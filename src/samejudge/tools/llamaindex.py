@@ -37,7 +37,12 @@ class LlamaIndex(Adapter):
     @override
     def load(self) -> None:
         import llama_index.core.evaluation  # noqa: F401
+        from llama_index.core.llms.utils import resolve_llm
+        from llama_index.core.utils import get_tokenizer
 
+        # The first row would otherwise stall every other for a second.
+        resolve_llm(_bridge()(judge=None))
+        get_tokenizer()
         _load_stopwords()
 
     @override
