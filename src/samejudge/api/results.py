@@ -172,7 +172,7 @@ class Run:
                     "no_text": info.no_text if no_text is None else no_text,
                     "check": find_check(info.pin) or info.check,
                 }
-                if by and by not in ("faithful", "relevant"):
+                if by and (labels is None or by not in ("faithful", "relevant")):
                     RunTables(self._folder).groups(by)  # A bad name must change nothing.
                 if labels is not None:
                     changes |= self._join(labels, label_words, column)

@@ -75,7 +75,7 @@ def latex_table(table: Table, signature: str) -> str:
         rf"\begin{{tabular}}{{{''.join('lr'[column.numeric] for column in columns)}}}",
         r"\toprule",
         " & ".join(cell(Shown(c.heading, "", c.footnote)) for c in columns) + r" \\",
-        r"\midrule{}",
+        r"\midrule",
         *(" & ".join(map(cell, row)) + r" \\" for row in rows),
         r"\bottomrule",
         r"\end{tabular}",

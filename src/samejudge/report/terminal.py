@@ -8,7 +8,6 @@ from rich.text import Text
 from samejudge.analysis.stats import Estimate, Interval, Value
 from samejudge.analysis.summary import Summary
 from samejudge.analysis.summary.metrics import MetricSummary
-from samejudge.core.scores import Metric
 from samejudge.report import opening
 from samejudge.report.display import hanging, signature
 from samejudge.report.text import terminal
@@ -21,8 +20,8 @@ def print_summary(summary: Summary, console: Console | None = None) -> None:
     console.print(terminal(f"\n{opening.headline(summary)}", "bold"))
     for of in summary.metrics.values():
         console.print()
-        console.print(_tools(of, names))
-        if of.compared:
+        console.print(_tools(of, names, shared=summary.info.imported))
+        if of.compared and (of is summary.lead or len(of.comparisons) <= 3):
             console.print()
             console.print(_pairs(of, names))
     console.print()
@@ -43,7 +42,8 @@ def _table(first: str, *headings: str) -> Table:
     return table
 
 
-def _tools(of: MetricSummary, names: Names) -> Table:
+def _tools(of: MetricSummary, names: Names, shared: bool) -> Table:
+    """With `shared`, also the accuracy on the rows that every tool scored."""
     auroc = {t.tool: t.auroc for t in of.labelled.base.tools} if of.labelled else {}
     headings = ["Rows", "Mean (95% interval)", "Threshold", "Pass", *["AUROC"] * bool(auroc)]
     table = _table(prose(of.metric).capitalize(), *headings)
@@ -57,7 +57,7 @@ def _tools(of: MetricSummary, names: Names) -> Table:
             percent(rate.value) if isinstance(rate, Estimate) else "undefined",
             *[_number(auroc[tool.tool], 3)] if auroc else [],
         )
-    if (common := of.common) and auroc and of.metric == Metric.FAITHFULNESS:
+    if (common := of.common) and auroc and shared:
         table.add_row("On shared rows:", style="dim")
         for name, mean in common.means.items():
             cells = (f"{common.rows:,}", _mean(mean), "", "", _number(common.auroc[name], 3))

@@ -86,7 +86,7 @@ def excerpt(row: Row, lines: Iterable[JudgedClaims], rule: Predicate, no_text: b
         [(e.start, e.end, c.verdicts[0]) for c in marked if (e := c.evidence) and e.passage == at]
         for at in range(len(row.contexts))
     ]
-    passages = _first([_worst(spans) for spans in quoted], MAX_PASSAGES, reverse=True)
+    passages = _first([-_worst(spans) for spans in quoted], MAX_PASSAGES)
     objections = [
         _objection(tool, claim, row)
         for (tool, view), judged in stored.items()
@@ -106,9 +106,9 @@ def excerpt(row: Row, lines: Iterable[JudgedClaims], rule: Predicate, no_text: b
     )
 
 
-def _first(keys: Sequence[int], most: int, reverse: bool = False) -> list[int]:
-    """The positions of the `most` lowest keys, or highest, in their own order."""
-    return sorted(sorted(range(len(keys)), key=keys.__getitem__, reverse=reverse)[:most])
+def _first(keys: Sequence[int], most: int) -> list[int]:
+    """The positions of the `most` lowest keys, in their own order."""
+    return sorted(sorted(range(len(keys)), key=keys.__getitem__)[:most])
 
 
 def _objection(tool: str, claim: Claim, row: Row) -> Objection:

@@ -95,7 +95,7 @@ def scatter(summary: MetricSummary, names: Names) -> Chart | Undefined:
     for place, pair, view, side in panels:
         left, top = 0.5 + 2.2 * (place % 2), 0.22 + pitch * (place // 2)
         panel = chart.panel((left, top, size, size), (-0.1, 1.1), (-0.1, 1.1), UNIT, UNIT)
-        panel.plot([-0.1, 1.1], [-0.1, 1.1], color=SOFT, linewidth=0.6, zorder=1)
+        panel.plot([-0.1, 1.1], [-0.1, 1.1], color=SOFT, alpha=0.5, linewidth=0.6, zorder=1)
         points = np.array(side.points)
         areas = np.maximum(330 * points[:, 2] / max(largest, 12), 3)
         panel.circles(points[:, :2], areas, color=view_colour(view), alpha=0.6, lw=0, zorder=2)
@@ -123,6 +123,7 @@ def quadrants(
     )
     caption = f"Rows by each tool's native scores. {rules} {note}"
     height, width = 0.55 + 0.19 * len(counts), 2.04
+    indent = 0.85 if max(len(names[tool]) for tool in counts) <= 11 else 1.36
     places: dict[Diagnosis, tuple[int, float]] = {
         Diagnosis.OFF_QUESTION: (0, 0),
         Diagnosis.SOUND: (1, 0),
@@ -146,10 +147,13 @@ def quadrants(
         chart.text(left + 0.08, top + 0.15, diagnosis.capitalize(), weight="bold")
         chart.text(left + 0.08, top + 0.31, f"Tune {diagnosis.tune}", color=SOFT, size=8)
         ys = top + 0.54 + 0.19 * np.arange(len(counts))
-        ends = [left + 0.85 + 0.75 * of[diagnosis] / sum(of.values()) for of in counts.values()]
+        ends = [
+            left + indent + (1.6 - indent) * of[diagnosis] / sum(of.values())
+            for of in counts.values()
+        ]
         colour = BLUE if diagnosis == Diagnosis.SOUND else ORANGE
-        chart.page.hlines(ys, left + 0.85, ends, color=colour, linewidth=8)
+        chart.page.hlines(ys, left + indent, ends, color=colour, linewidth=8)
         for y, end, (tool, of) in zip(ys, ends, counts.items(), strict=True):
-            chart.text(left + 0.08, y, one_line(names[tool], 14), size=8)
+            chart.text(left + 0.08, y, one_line(names[tool], 22), size=8)
             chart.text(end + 0.04, y, f"{of[diagnosis]:,}", size=8)
     return chart
