@@ -11,6 +11,7 @@ from samejudge.api.comparing import compare
 from samejudge.cli import compare as command
 from samejudge.core.errors import InputError
 from samejudge.core.pin import Pin
+from samejudge.core.thresholds import threshold_for
 from samejudge.core.verdicts import Predicate
 from samejudge.store.folder import RunFolder
 
@@ -114,7 +115,7 @@ def test_one_tool_from_two_files(tmp_path, out, judges, suffixes):
     info = out.info()
     assert list(info.tools) == [f"deepeval@{suffix}" for suffix in suffixes]
     assert tuple(tool.judge for tool in info.tools.values()) == judges
-    assert {info.thresholds[tool] for tool in info.tools} == {0.7}
+    assert {threshold_for(info.thresholds, tool, "faithfulness") for tool in info.tools} == {0.7}
     assert any("judges differ" in note for note in info.notes) == (judges[0] != judges[1])
 
 

@@ -14,7 +14,9 @@ from hypothesis import strategies as st
 
 from samejudge.core.errors import InputError
 from samejudge.core.rows import Row
-from samejudge.data.dataset import parse_columns, parse_label_words, read_dataset
+from samejudge.data.columns import parse_columns
+from samejudge.data.dataset import read_dataset
+from samejudge.data.words import parse_label_words
 from samejudge.store.folder import RunFolder
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=40)

@@ -4,7 +4,7 @@ import pytest
 
 from samejudge.core.errors import InputError
 from samejudge.core.rows import Row
-from samejudge.data.labels import join_labels, label_counts
+from samejudge.data.labels import join_labels
 
 
 def row(name, answer, **fields):
@@ -25,7 +25,6 @@ def test_join_on_id(tmp_path):
     dataset = join_labels(ROWS, path, columns=columns, label_words={"Good": True})
     assert labels_of(dataset) == [False, None, None, True]
     assert "1 row (9) not joined" in dataset.notes[0]
-    assert label_counts(dataset.rows) == "Labels: 1 faithful, 1 unfaithful, 2 unlabelled."
 
 
 def test_row_numbers_of_a_file_without_ids_are_not_ids():

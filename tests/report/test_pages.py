@@ -2,6 +2,7 @@ import csv
 import io
 import re
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -24,7 +25,7 @@ def outputs(folder):
 
 def printed(summary):
     console = Console(file=io.StringIO(), width=80)
-    print_summary(summary, console)
+    print_summary(summary, Path("run"), console)
     return console.file.getvalue()
 
 
