@@ -49,10 +49,7 @@ def compare(
 ) -> None:
     """Compare existing score files or run folders. No judge is called."""
     from samejudge.api import comparing
-    from samejudge.data.labels import label_counts
     from samejudge.report.terminal import print_summary
-    from samejudge.report.text import printable
-    from samejudge.store.folder import RunFolder
 
     run = comparing.compare(
         *files,
@@ -66,7 +63,4 @@ def compare(
         by=by,
         no_text=no_text,
     )
-    print_summary(run.summary)
-    counts = label_counts(RunFolder(run.path).rows())
-    for line in ("", *run.info.notes, counts, f"Report: {run.path / 'report.html'}"):
-        print(printable(line))
+    print_summary(run.summary, run.path)
