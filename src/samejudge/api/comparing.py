@@ -11,7 +11,9 @@ from samejudge.core.rows import Row
 from samejudge.core.scores import REFERENCE, Cell, JudgedClaims, Metric, Status, View
 from samejudge.core.thresholds import ThresholdOption, parse_thresholds
 from samejudge.core.verdicts import Predicate
-from samejudge.data.dataset import Data, parse_columns, parse_label_words
+from samejudge.data.columns import ColumnOption, parse_columns
+from samejudge.data.dataset import Data
+from samejudge.data.words import WordsOption, parse_label_words
 from samejudge.data.labels import join_labels
 from samejudge.data.matching import Side
 from samejudge.data.scores.files import read_score_files
@@ -29,11 +31,11 @@ def compare(
     *files: Data | Run,
     out: str | PathLike[str] | None = None,
     scores: str | Iterable[str] | None = None,
-    column: str | Iterable[str] | Mapping[str, str] | None = None,
+    column: ColumnOption = None,
     threshold: ThresholdOption | None = None,
     labels: Data | None = None,
     labels_random: bool = False,
-    label_words: str | Iterable[str] | Mapping[str, bool] | None = None,
+    label_words: WordsOption = None,
     by: str | None = None,
     no_text: bool = False,
 ) -> Run:
@@ -49,10 +51,8 @@ def compare(
     inputs = [file.path if isinstance(file, Run) else file for file in files]
     target = RunFolder(Path(out or "runs/compare").expanduser())
     _protect(target, [*inputs, labels])
-    columns = column if isinstance(column, Mapping) else parse_columns(_items(column))
-    words = (
-        label_words if isinstance(label_words, Mapping) else parse_label_words(label_words or ())
-    )
+    columns, words = parse_columns(column), parse_label_words(label_words)
+    named = ",".join([scores] if isinstance(scores, str) else scores or ())
 
     paths = [_path(each) for each in inputs]
     folders = {at: RunFolder(path) for at, path in enumerate(paths) if path and path.is_dir()}
@@ -60,7 +60,7 @@ def compare(
     predicate = next((run.predicate for run in runs.values()), Predicate.ENTAILED)
     imported = read_score_files(
         [each for at, each in enumerate(inputs) if at not in folders],
-        scores=[name for item in _items(scores) for name in item.split(",") if name.strip()],
+        scores=[name for name in named.split(",") if name.strip()],
         columns=columns,
         label_words=words,
         predicate=predicate,
@@ -87,7 +87,7 @@ def compare(
         tools={name: ToolInfo(**facts) for name, facts in comparison.tools.items()},
         metrics=comparison.metrics,
         predicate=predicate,
-        thresholds=_thresholds(threshold, list(comparison.tools)),
+        thresholds=parse_thresholds(threshold, comparison.tools),
         no_text=no_text or any(run.no_text for run in runs.values()),
         labels_random=labels_random,
         notes=tuple(dict.fromkeys(comparison.notes)),
@@ -197,28 +197,11 @@ def _inherited(
     }
 
 
-def _thresholds(option: ThresholdOption | None, tools: Sequence[str]) -> dict[str, float]:
-    """A threshold for `deepeval` also holds for each `deepeval@SUFFIX`."""
-    bases = {tool: tool.partition("@")[0] for tool in tools}
-    given = parse_thresholds(option, dict.fromkeys([*tools, *bases.values()]))
-    spread = {
-        tool + scope.removeprefix(base): value
-        for scope, value in given.items()
-        for tool, base in bases.items()
-        if scope.partition(":")[0] == base
-    }
-    return spread | given
-
-
 def _check_groups(by: str | None, rows: Sequence[Row]) -> None:
     """Fail before writing, so that new scores never sit beside an old report."""
     names = {"system", "faithful", "relevant", "time"}.union(*(row.extra for row in rows))
     if by is not None and by not in names:
         raise unknown("column", by, sorted(names))
-
-
-def _items(option: str | Iterable[str] | None) -> list[str]:
-    return [option] if isinstance(option, str) else list(option or ())
 
 
 def _path(data: object) -> Path | None:

@@ -12,8 +12,9 @@ from samejudge.core.rows import Dataset
 from samejudge.core.scores import REFERENCE, Metric
 from samejudge.core.thresholds import ThresholdOption, parse_thresholds
 from samejudge.core.verdicts import Predicate
-from samejudge.data.columns import parse_columns
-from samejudge.data.dataset import Data, parse_label_words, read_dataset
+from samejudge.data.columns import ColumnOption, parse_columns
+from samejudge.data.dataset import Data, read_dataset
+from samejudge.data.words import WordsOption, parse_label_words
 from samejudge.engine.job import Job
 from samejudge.harmonise.reference import Reference
 from samejudge.judge.connection import JudgeOptions
@@ -47,8 +48,8 @@ def plan(
     threshold: ThresholdOption | None = None,
     native_only: bool = False,
     repeats: int = 1,
-    column: Mapping[str, str] | Sequence[str] | str = (),
-    label_words: Mapping[str, bool] | str | None = None,
+    column: ColumnOption = None,
+    label_words: WordsOption = None,
     labels_random: bool = False,
     limit: int | None = None,
     no_text: bool = False,
@@ -90,10 +91,8 @@ def plan(
         price=_price(price) if price else None,
     )
     if not isinstance(data, Dataset):
-        if isinstance(label_words, str):
-            label_words = parse_label_words([label_words])
-        columns = column if isinstance(column, Mapping) else parse_columns(_each(column))
-        data = read_dataset(data, columns=columns, label_words=label_words, limit=limit, seed=seed)
+        columns, words = parse_columns(column), parse_label_words(label_words)
+        data = read_dataset(data, columns=columns, label_words=words, limit=limit, seed=seed)
     return Job(
         dataset=data,
         folder=RunFolder(out or Path("runs", Path(data.name).stem)),

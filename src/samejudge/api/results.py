@@ -20,10 +20,10 @@ from samejudge.core.errors import InputError, unknown
 from samejudge.core.rows import Row
 from samejudge.core.scores import Claim, Metric, View
 from samejudge.core.thresholds import ThresholdOption, parse_thresholds
-from samejudge.data.columns import parse_columns
+from samejudge.data.columns import ColumnOption, parse_columns
 from samejudge.data.labels import join_labels
 from samejudge.data.tables import Data
-from samejudge.data.words import parse_label_words
+from samejudge.data.words import WordsOption, parse_label_words
 from samejudge.report import opening
 from samejudge.report.explanation import RowExplanation
 from samejudge.report.gate import GateResult, gate
@@ -151,8 +151,8 @@ class Run:
         by: str | None = None,
         labels: Data | None = None,
         labels_random: bool = False,
-        label_words: Mapping[str, bool] | str | Iterable[str] | None = None,
-        column: Mapping[str, str] | str | Iterable[str] | None = None,
+        label_words: WordsOption = None,
+        column: ColumnOption = None,
         no_text: bool | None = None,
         export: str | PathLike[str] | None = None,
     ) -> Path:
@@ -186,16 +186,16 @@ class Run:
     def _join(
         self,
         labels: Data,
-        words: Mapping[str, bool] | str | Iterable[str] | None,
-        columns: Mapping[str, str] | str | Iterable[str] | None,
+        words: WordsOption,
+        columns: ColumnOption,
     ) -> dict[str, object]:
         """Write the labels into the rows, and return what changes in run.json."""
         info, rows = self.info, list(self._folder.rows())
         joined = join_labels(
             rows,
             labels,
-            columns=columns if isinstance(columns, Mapping) else parse_columns(_items(columns)),
-            label_words=words if isinstance(words, Mapping) else parse_label_words(words or ()),
+            columns=parse_columns(columns),
+            label_words=parse_label_words(words),
         )
         self._folder.write_rows(joined.rows)
         labelled = any((row.faithful, row.relevant) != (None, None) for row in rows)
@@ -223,10 +223,6 @@ class Run:
             answers=opening.answers(summary),
             tables=[table.of(summary.lead, Names(summary.info))],
         )
-
-
-def _items(option: str | Iterable[str] | None) -> Iterable[str]:
-    return [option] if isinstance(option, str) else option or ()
 
 
 def load(path: str | PathLike[str]) -> Run:

@@ -31,4 +31,4 @@ def demo(
     console = Console()
     for case in DEMO_CASES:
         console.print(run.explain(case).compact(), "")
-    print_summary(run.summary, console)
+    print_summary(run.summary, run.path, console)

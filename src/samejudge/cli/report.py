@@ -46,8 +46,7 @@ def report(
     from samejudge.report.text import terminal
 
     opened, console = Run(run), Console()
-    page = opened.report(threshold, by, labels, labels_random, label_words, column, no_text, export)
-    print_summary(opened.summary, console)
-    console.print(terminal(f"\nReport: {page}"), soft_wrap=True)
+    opened.report(threshold, by, labels, labels_random, label_words, column, no_text, export)
+    print_summary(opened.summary, opened.path, console)
     if export:
         console.print(terminal(f"Tables and figures: {export}"), soft_wrap=True)

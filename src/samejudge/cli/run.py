@@ -33,4 +33,4 @@ def run(
     if dry_run:
         print_forecast(result)
     else:
-        print_summary(result.summary)
+        print_summary(result.summary, result.path)

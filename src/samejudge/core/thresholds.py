@@ -13,7 +13,8 @@ type ThresholdOption = float | str | Iterable[str] | Thresholds
 
 def threshold_for(thresholds: Thresholds, tool: str, metric: str) -> float:
     """The most specific threshold given, else 1 for faithfulness and 0.5 for relevancy."""
-    for scope in (f"{tool}:{metric}", tool, metric, ""):
+    base = tool.partition("@")[0]  # a threshold for deepeval holds for each deepeval@SOURCE
+    for scope in (f"{tool}:{metric}", tool, f"{base}:{metric}", base, metric, ""):
         if scope in thresholds:
             return thresholds[scope]
     return 1.0 if metric == Metric.FAITHFULNESS else 0.5
@@ -21,6 +22,7 @@ def threshold_for(thresholds: Thresholds, tool: str, metric: str) -> float:
 
 def parse_thresholds(option: ThresholdOption | None, tools: Collection[str]) -> dict[str, float]:
     """Read a number, a mapping, or comma-separated `[SCOPE=]VALUE` items."""
+    tools = dict.fromkeys([*tools, *(tool.partition("@")[0] for tool in tools)])
     scopes = [*tools, *Metric, *(f"{tool}:{metric}" for tool in tools for metric in Metric)]
     thresholds = {}
     for item in _items(option):

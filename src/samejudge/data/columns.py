@@ -35,10 +35,15 @@ def fold(name: str) -> str:
     return _SEPARATORS.sub("", name).casefold()
 
 
-def parse_columns(items: Iterable[str]) -> dict[str, str]:
+type ColumnOption = Mapping[str, str] | str | Iterable[str] | None
+
+
+def parse_columns(items: ColumnOption) -> dict[str, str]:
     """Read `ROLE=NAME` items, which may be comma-separated. An empty name means no column."""
+    if isinstance(items, Mapping):
+        return dict(items)
     columns: dict[str, str] = {}
-    for item in items:
+    for item in [items] if isinstance(items, str) else items or ():
         for pair in re.split(r",(?=\s*\w+\s*=)", item):
             role, equals, name = (part.strip() for part in pair.partition("="))
             if not equals:

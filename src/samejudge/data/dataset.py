@@ -5,12 +5,11 @@ from collections.abc import Mapping
 
 from samejudge.core.errors import InputError
 from samejudge.core.rows import Dataset
-from samejudge.data.columns import expected_names, parse_columns
+from samejudge.data.columns import expected_names
 from samejudge.data.reader import RowReader
 from samejudge.data.tables import Data, open_table
-from samejudge.data.words import parse_label_words
 
-__all__ = ["Data", "parse_columns", "parse_label_words", "read_dataset"]
+__all__ = ["Data", "read_dataset"]
 
 
 def read_dataset(

@@ -55,15 +55,3 @@ def join_labels(
     if changed:
         notes.append(f"{table.name} reversed the earlier label of {named_rows(changed)}.")
     return Dataset(name=table.name, rows=joined, notes=tuple(notes))
-
-
-def label_counts(rows: Iterable[Row]) -> str:
-    """One line with the size of each class."""
-    rows = list(rows)
-    parts = []
-    for role, opposite in zip(_LABELS, ("unfaithful", "irrelevant"), strict=True):
-        labels = [getattr(row, role) for row in rows]
-        good, bad, blank = map(labels.count, (True, False, None))
-        if good or bad:
-            parts.append(f"{good:,} {role}, {bad:,} {opposite}, {blank:,} unlabelled")
-    return f"Labels: {'; '.join(parts) or 'none'}."

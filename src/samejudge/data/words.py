@@ -9,10 +9,15 @@ _TRUTH = {"true": True, "false": False, "1": True, "0": False, "yes": True, "no"
 _USUAL = _TRUTH | {"faithful": True, "hallucinated": False}
 
 
-def parse_label_words(items: str | Iterable[str]) -> dict[str, bool]:
+type WordsOption = Mapping[str, bool] | str | Iterable[str] | None
+
+
+def parse_label_words(items: WordsOption) -> dict[str, bool]:
     """Read comma-separated `WORD=true` and `WORD=false` items."""
+    if isinstance(items, Mapping):
+        return dict(items)
     words: dict[str, bool] = {}
-    for item in [items] if isinstance(items, str) else items:
+    for item in [items] if isinstance(items, str) else items or ():
         for pair in item.split(","):
             word, _, meaning = map(_spelling, pair.rpartition("="))
             if not word or meaning not in _TRUTH:

@@ -1,5 +1,7 @@
 """The table that closes a run."""
 
+from pathlib import Path
+
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -14,7 +16,7 @@ from samejudge.report.text import terminal
 from samejudge.report.words import Names, decimal, percent, prose
 
 
-def print_summary(summary: Summary, console: Console | None = None) -> None:
+def print_summary(summary: Summary, folder: Path, console: Console | None = None) -> None:
     """The headline, each metric's tools and pairs, the short answers, and what to bear in mind."""
     console, names = console or Console(), Names(summary.info)
     console.print(terminal(f"\n{opening.headline(summary)}", "bold"))
@@ -32,6 +34,7 @@ def print_summary(summary: Summary, console: Console | None = None) -> None:
     console.print(hanging((Text("•"), terminal(line)) for line in trust))
     console.print()
     console.print(signature(summary.info.signature))
+    console.print(terminal(f"\nReport: {folder / 'report.html'}"), soft_wrap=True)
 
 
 def _table(first: str, *headings: str) -> Table:
