@@ -166,7 +166,7 @@ class ProbeReport(Displayed):
             line = {"Row": pair.original, "By": pair.author, "Original": before, "Variant": after}
             for tool in scores.columns.drop(REFERENCE, errors="ignore"):
                 both = scores[tool].loc[[pair.original, pair.variant]]
-                line[self._names[tool]] = " → ".join("none" if s != s else decimal(s) for s in both)
+                line[self._names[tool]] = "→".join("none" if s != s else decimal(s) for s in both)
             lines.append(line)
         note = f"Native {prose(metric)}, for {len(lines)} of {count(len(made), 'pair')}."
         return Table("pairs", _words(probe).capitalize(), lines, note)
@@ -185,6 +185,11 @@ class _Page(Document):
     def __init__(self, report: ProbeReport) -> None:
         self.info, self.names, self.charts = report.info, Names(report.info), {}
         self.headline, self.answers, self._report = report.headline, report.answers, report
+
+    @property
+    @override
+    def about(self) -> str:
+        return f"{self.info.data} · judge {self.info.pin and self.info.pin.judge}"
 
     @cached_property
     @override
