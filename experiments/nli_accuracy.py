@@ -24,7 +24,6 @@ def measure(file: Path, out: Path) -> None:
         tools="nli",
         metrics="faithfulness",
         native_only=True,
-        judge="batch:unused",  # nli asks no language model
         out=out / file.stem,
     )
     table = pd.DataFrame(labelled).set_index("id")

@@ -125,3 +125,9 @@ def positional(question, answer):
 def test_an_unusable_tool_is_refused(scored, tool, message):
     with pytest.raises(InputError, match=message):
         scored([CLEAN], tools=[tool])
+
+
+def test_a_tool_that_asks_no_judge_runs_without_one(scored, server):
+    run = scored([CLEAN], tools=[as_tool(lambda row: 1, name="mine")], native_only=True)
+    assert run.cell("clean", "mine").score == 1
+    assert not server.calls

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import batched, pairwise
+from itertools import batched, pairwise, product
 from typing import Any, NamedTuple, override
 
 from samejudge.core.rows import Row
@@ -26,6 +26,7 @@ WINDOW = 254
 
 _FILES = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
 _BATCH = 8
+_WORD = re.compile(r"\w+")
 # A line break, or a stop that does not close an initial, a list number or a common abbreviation.
 _END = re.compile(
     r"""[\n。！？]
@@ -40,6 +41,7 @@ type Span = tuple[int, int]
 
 
 class _Reading(NamedTuple):
+    claim: str
     source: Evidence
     chances: dict[str, float]
 
@@ -95,25 +97,21 @@ class Nli(Adapter):
         ]
         if not sources:
             return Outcome(None, reasons=[Reason.NO_CONTEXT])
-        claims = [self._judged(text, sources, passages) for text in texts]
+        readings = _read(list(product(texts, sources)), passages)
+        deciding = [_deciding(own) for own in batched(readings, len(sources), strict=True)]
+        # A source narrows to one sentence when that alone gives the same verdict.
+        closest = [(best.claim, _closest_sentence(best, passages)) for best in deciding]
+        untried = [pair for pair in closest if pair[1] not in sources]
+        alone = {(one.claim, one.source): one.label for one in _read(untried, passages)}
+        claims = [
+            self._judged(best, pair[1] if alone.get(pair) == best.label else best.source)
+            for best, pair in zip(deciding, closest, strict=True)
+        ]
         return Outcome(sum(claim.label == "entailment" for claim in claims) / len(claims), claims)
 
-    def _judged(self, text: str, sources: list[Evidence], passages: Sequence[str]) -> Claim:
-        """Entailed if any window entails it, else contradicted if any contradicts it."""
-        readings = _read(text, sources, passages)
-        best = (
-            _surest(readings, "entailment")
-            or _surest(readings, "contradiction")
-            or max(readings, key=lambda reading: reading.chances["entailment"])
-        )
-        source = best.source
-        spans = sentences(passages[source.passage][source.start : source.end])
-        if best.label != "neutral" and len(spans) > 1:
-            # Narrow the source to one sentence, if one is enough for the same verdict.
-            parts = [Evidence(source.passage, source.start + a, source.start + b) for a, b in spans]
-            source = (_surest(_read(text, parts, passages), best.label) or best).source
-        reason = ", ".join(f"{label} {best.chances[label]:.3f}" for label in self.labels)
-        return replace(self.claim(text, best.label, reason), evidence=source)
+    def _judged(self, reading: _Reading, source: Evidence) -> Claim:
+        reason = ", ".join(f"{label} {reading.chances[label]:.3f}" for label in self.labels)
+        return replace(self.claim(reading.claim, reading.label, reason), evidence=source)
 
 
 def sentences(text: str) -> list[Span]:
@@ -149,27 +147,44 @@ def _pieces(text: str, span: Span, size: Callable[[str], int]) -> list[tuple[Spa
     return _pieces(text, (start, cut), size) + _pieces(text, (cut, end), size)
 
 
-def _surest(readings: list[_Reading], label: str) -> _Reading | None:
-    agreeing = (reading for reading in readings if reading.label == label)
-    return max(agreeing, key=lambda reading: reading.chances[label], default=None)
+def _deciding(readings: Sequence[_Reading]) -> _Reading:
+    """The surest window that entails a claim, else that contradicts it, else the nearest miss."""
+    for label in ("entailment", "contradiction"):
+        if agreeing := [reading for reading in readings if reading.label == label]:
+            return max(agreeing, key=lambda reading: reading.chances[label])
+    return max(readings, key=lambda reading: reading.chances["entailment"])
 
 
-def _read(claim: str, sources: list[Evidence], passages: Sequence[str]) -> list[_Reading]:
+def _closest_sentence(reading: _Reading, passages: Sequence[str]) -> Evidence:
+    """The sentence of the window that shares most words with the claim."""
+    source, window = reading.source, _quoted(reading.source, passages)
+    words = set(_WORD.findall(reading.claim.lower()))
+    start, end = max(
+        sentences(window) or [(0, len(window))],
+        key=lambda span: len(words.intersection(_WORD.findall(window[slice(*span)].lower()))),
+    )
+    return Evidence(source.passage, source.start + start, source.start + end)
+
+
+def _quoted(source: Evidence, passages: Sequence[str]) -> str:
+    return passages[source.passage][source.start : source.end]
+
+
+def _read(pairs: list[tuple[str, Evidence]], passages: Sequence[str]) -> list[_Reading]:
+    """The model's reading of each claim against its source."""
     import torch
 
     tokeniser, model = _model()
     labels = [label for _, label in sorted(model.config.id2label.items())]
-    readings = []
-    for batch in batched(sources, _BATCH, strict=False):
-        premises = [passages[source.passage][source.start : source.end] for source in batch]
-        inputs = tokeniser(premises, [claim] * len(batch), padding=True, return_tensors="pt")
+    chances: dict[tuple[str, Evidence], list[float]] = {}
+    by_length = sorted(pairs, key=lambda pair: pair[1].end - pair[1].start)  # less padding
+    for batch in batched(by_length, _BATCH, strict=False):
+        premises = [_quoted(source, passages) for _, source in batch]
+        claims = [claim for claim, _ in batch]
+        inputs = tokeniser(premises, claims, padding=True, return_tensors="pt")
         with torch.inference_mode():
-            chances = model(**inputs).logits.softmax(-1).tolist()
-        readings += [
-            _Reading(source, dict(zip(labels, values, strict=True)))
-            for source, values in zip(batch, chances, strict=True)
-        ]
-    return readings
+            chances.update(zip(batch, model(**inputs).logits.softmax(-1).tolist(), strict=True))
+    return [_Reading(*pair, dict(zip(labels, chances[pair], strict=True))) for pair in pairs]
 
 
 def _tokens(text: str) -> int:
