@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -55,6 +56,7 @@ def plan(
     no_text: bool = False,
     quiet: bool = False,
     dry_run: bool = False,
+    ray: str | None = None,
 ) -> Job:
     """Score `data` with every tool under one pinned judge, align them and write the report.
 
@@ -68,6 +70,10 @@ def plan(
     _require_at_least(1, concurrency=concurrency, limit=limit)
     _require_at_least(0, temperature=temperature, budget=budget, seed=seed)
     _require_at_least(0.001, timeout=timeout)
+    if ray and not find_spec("ray"):
+        raise InputError(
+            "--ray needs Ray. In samejudge's folder, run: pip install --prefer-binary '.[ray]'"
+        )
     chosen = tuple(dict.fromkeys(choose(Metric, name) for name in _listed(metrics)))
     adapters = adapters_for(tool for tool in _listed(tools) if tool != REFERENCE)
     for adapter in adapters:
@@ -108,6 +114,7 @@ def plan(
         batch_results=[Path(path) for path in _each(batch_results)],
         quiet=quiet,
         dry_run=dry_run,
+        ray=ray,
     )
 
 

@@ -20,12 +20,16 @@ def run(
     dry_run: Annotated[
         bool, Option("--dry-run", help="Estimate calls, tokens, cost and time. Calls no judge.")
     ] = False,
+    ray: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Spread the work over a Ray cluster. 'local' starts one."),
+    ] = None,
     **options: Any,
 ) -> None:
     """Score a dataset with every tool, align the tools and write the report."""
     from samejudge.api import running
 
-    result = running.run(data[0] if len(data) == 1 else data, dry_run=dry_run, **options)
+    result = running.run(data[0] if len(data) == 1 else data, dry_run=dry_run, ray=ray, **options)
 
     from samejudge.report.forecast import print_forecast
     from samejudge.report.terminal import print_summary

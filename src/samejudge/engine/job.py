@@ -29,6 +29,7 @@ class Job:
     labels_random: bool = False
     quiet: bool = False
     dry_run: bool = False
+    ray: str | None = None
     batch_results: Sequence[Path] = ()
     recording: Path | None = None
     """Replies to put in the ledger first, in place of a live judge."""

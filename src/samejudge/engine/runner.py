@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
+from functools import partial
 
 from samejudge.core.errors import InputError
 from samejudge.core.pin import Pin
@@ -10,10 +11,9 @@ from samejudge.core.scores import Metric
 from samejudge.engine.book import Book
 from samejudge.engine.job import Job
 from samejudge.engine.observer import Observer
-from samejudge.engine.scheduler import Work, judge_rows
+from samejudge.engine.scheduler import Crew, Work, judge_rows
 from samejudge.harmonise import prompts
 from samejudge.judge.batch import Batch, take_results
-from samejudge.judge.client import Client
 from samejudge.judge.connection import connect
 from samejudge.judge.ledger import Ledger
 from samejudge.judge.recording import RECORDED, replay
@@ -42,28 +42,34 @@ async def score(job: Job, observer: Observer) -> str | None:
             observer.say(take_results(path, ledger))
         book = Book(job, ledger)
         stop = None
-        client: Client | None = None
+        crew: Crew | None = None
         chats = any(adapter.asks_judge for adapter in job.adapters)
         embeds = any(
             task.adapter.embeds and task.metric == Metric.ANSWER_RELEVANCY for task in job.tasks
         )
+        reach = partial(
+            connect, pin=pin, ledger=ledger, chats=chats, embeds=embeds, say=observer.say
+        )
         async with AsyncExitStack() as stack:
             for work in book.stages():
-                client = client or await stack.enter_async_context(
-                    connect(job.judge, pin, ledger, chats=chats, embeds=embeds, say=observer.say)
-                )
-                pin = client.pin
+                if job.ray and not crew:
+                    from samejudge.engine.cluster.driver import on_cluster
+
+                    crew = await stack.enter_async_context(on_cluster(job, pin, reach))
+                crew = crew or Crew(await stack.enter_async_context(reach(job.judge)))
+                pin = crew.client.pin
                 job.folder.write_info(info.model_copy(update={"pin": pin, "status": "running"}))
-                stop = await _judge(work, book, client, observer)
+                stop = await _judge(work, book, crew, observer)
         job.folder.write_results(book.results())
     job.folder.write_info(_closing_info(book.job, pin, book))
     return (stop or "Some cells are still pending.") if book.pending else None
 
 
-async def _judge(work: Sequence[Work], book: Book, client: Client, observer: Observer) -> str:
+async def _judge(work: Sequence[Work], book: Book, crew: Crew, observer: Observer) -> str:
+    client = crew.client
     observer.started(client.pin, len(work), sum(len(tasks) for _, tasks in work))
     try:
-        await judge_rows(work, book, client, observer)
+        await judge_rows(work, book, crew, observer)
     except asyncio.CancelledError:
         client.brake.pull("Interrupted.")
     finally:

@@ -5,17 +5,32 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from samejudge.core.rows import Row
 from samejudge.core.scores import Status
 from samejudge.engine.book import Book
 from samejudge.engine.observer import Observer
 from samejudge.harmonise.tasks import Task
 from samejudge.judge.client import Client
 from samejudge.tools.adapter import Adapter
+from samejudge.tools.judgement import Judgement
 
 type Work = tuple[int, list[Task]]
 
 
-async def judge_rows(work: Sequence[Work], book: Book, client: Client, observer: Observer) -> None:
+class Crew:
+    """Runs tasks in this process."""
+
+    def __init__(self, client: Client) -> None:
+        self.client = client
+
+    def load(self, adapter: Adapter) -> None:
+        adapter.load()
+
+    async def run(self, task: Task, row: Row, index: int) -> Judgement:
+        return await task.run(row, self.client, index)
+
+
+async def judge_rows(work: Sequence[Work], book: Book, crew: Crew, observer: Observer) -> None:
     """Run the tasks, each tool in a lane of its own with a bounded window of rows.
 
     Importing a tool takes seconds, and the lanes that are ready use that time. The client serves
@@ -27,10 +42,10 @@ async def judge_rows(work: Sequence[Work], book: Book, client: Client, observer:
         left[index] = len(tasks)
         for name in dict.fromkeys(task.adapter.name for task in tasks):
             lanes[name].append((index, [task for task in tasks if task.adapter.name == name]))
-    rows = book.job.dataset.rows
+    rows, client = book.job.dataset.rows, crew.client
 
     async def run(index: int, task: Task) -> None:
-        judgement = await task.run(rows[index], client, index)
+        judgement = await crew.run(task, rows[index], index)
         book.keep(index, task, judgement)
         observer.advanced(client.calls, judgement.status == Status.FAILED)
         left[index] -= 1
@@ -49,7 +64,7 @@ async def judge_rows(work: Sequence[Work], book: Book, client: Client, observer:
         async with asyncio.TaskGroup() as workers:
             for wave in _waves([tool for tool in book.job.adapters if tool.name in lanes]):
                 for adapter in wave:
-                    await asyncio.to_thread(adapter.load)
+                    await asyncio.to_thread(crew.load, adapter)
                 for lane in (iter(lanes[adapter.name]) for adapter in wave):
                     for _ in range(client.slots + 2):
                         workers.create_task(worker(lane))

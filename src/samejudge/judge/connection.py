@@ -120,8 +120,12 @@ async def connect(
     chats: bool,
     embeds: bool,
     say: Callable[[str], None],
+    models: Callable[[Slots], Endpoint] | None = None,
 ) -> AsyncIterator[Client]:
-    """A client for the pin. An endpoint that is new to the pin is tried first, to complete it."""
+    """A client for the pin. An endpoint that is new to the pin is tried first, to complete it.
+
+    `models` serves the embedded judge somewhere other than in this process.
+    """
     check = not pin.dialect.checked
     brake, price = Brake(), options.price_for(pin)
     budget = None
@@ -151,7 +155,9 @@ async def connect(
         if pin.provider == "batch" or not chats:  # nothing to start or to reach
             chat = Batch(ledger, brake, budget)
         else:
-            if pin.provider == "local":
+            if pin.provider == "local" and models:
+                endpoint = models(slots)
+            elif pin.provider == "local":
                 await _abandonable(lambda: options.local_model.fetch(say))
                 serving = embedded.serve(options.local_model, context_window=pin.window, say=say)
                 server = await asyncio.to_thread(stack.enter_context, serving)
