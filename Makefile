@@ -7,7 +7,7 @@ BIN := .venv/bin
 INSTALL := $(UV) pip install --quiet --python .venv --link-mode copy --compile-bytecode \
 	--only-binary :all: --no-binary samejudge --constraints constraints.txt
 
-.PHONY: demo test lint constraints
+.PHONY: demo test lint wheel constraints
 
 demo: .venv/installed
 	$(BIN)/samejudge demo $(ARGS)
@@ -20,6 +20,15 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# As a user would install it: outside the checkout, with the README's line and no constraints.
+wheel: $(UV)
+	$(UV) build --quiet --wheel --python $$(cat .python-version)
+	place=$$(mktemp -d) && trap 'rm -rf $$place' EXIT && \
+	$(UV) venv --quiet --python $$(cat .python-version) $$place/env && \
+	$(UV) pip install --quiet --python $$place/env --only-binary scikit-network dist/*.whl && \
+	cd $$place && env/bin/samejudge demo --recorded | tail -n 1 && \
+	test -s runs/demo-recorded/report.html
 
 constraints: $(UV)
 	$(UV) pip compile --quiet pyproject.toml --group dev --upgrade --only-binary :all: \

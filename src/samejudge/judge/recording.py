@@ -8,8 +8,8 @@ from samejudge.judge.ledger import Ledger
 from samejudge.judge.messages import Reply, Request
 
 RECORDED = (
-    "Recorded and model-written: a large model answered these requests once, through batch files "
-    "and with no pinned sampling. The real tools read the replies again for this run."
+    "The replies are recorded and model-written: a large model gave them once, through batch "
+    "files and with no pinned sampling. The real tools read them again for this run."
 )
 
 

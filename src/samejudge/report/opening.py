@@ -230,7 +230,7 @@ def trust(summary: Summary) -> Iterator[str]:
     if 0 < (units := summary.lead.base.units) < MIN_UNITS:
         yield f"With only {count(units, 'question')}, do not generalise from these figures."
     if info.replies:
-        yield f"The replies were not live: {info.replies.rstrip('.')}."
+        yield f"{info.replies.rstrip('.')}."
     if info.check:
         verdict = "passed" if info.check.fit else "failed"
         yield f"The judge {verdict} its check on {count(info.check.cases, 'known-answer case')}."

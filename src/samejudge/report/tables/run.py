@@ -47,16 +47,26 @@ def check(summary: Summary, names: Names) -> Table:
     return Table("check", "The judge on known-answer cases", lines)
 
 
+_UNCOUNTED = stats.Undefined("the judge reported no token counts")
+
+
+def _uncounted(usage: Usage) -> bool:
+    return usage.calls > 0 and not usage.input_tokens
+
+
 def _spending(usage: list[Usage]) -> Line:
     if not usage:
         return {}
+    calls = sum(part.calls for part in usage)
+    if any(map(_uncounted, usage)):
+        return {"Calls": calls, "Tokens": _UNCOUNTED, "Cost": _UNCOUNTED}
     costs = [part.cost for part in usage if part.cost is not None]
     cost: Cell = stats.Undefined("the judge's price is unknown")
     if len(costs) == len(usage):
         total = sum(costs)
         cost = Precise(total, f"${total:,.{4 if 0 < total < 0.1 else 2}f}")
     return {
-        "Calls": sum(part.calls for part in usage),
+        "Calls": calls,
         "Tokens": sum(part.input_tokens + part.output_tokens for part in usage),
         "Cost": cost,
     }
@@ -94,8 +104,8 @@ def usage(summary: Summary, names: Names) -> Table:
             "Tool": names.get(part.tool, part.tool),
             "Metric": prose(part.metric),
             "Purpose": part.purpose,
-            "Input tokens": part.input_tokens,
-            "Output tokens": part.output_tokens,
+            "Input tokens": _UNCOUNTED if _uncounted(part) else part.input_tokens,
+            "Output tokens": _UNCOUNTED if _uncounted(part) else part.output_tokens,
             **_spending([part]),
         }
         for part in summary.info.usage
