@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from itertools import starmap
 from typing import cast
 
 from samejudge.core.errors import InputError
@@ -17,55 +18,64 @@ from samejudge.judge.presets import Address
 from samejudge.judge.slots import Slots
 from samejudge.tools.judgement import Judgement
 
+type Order = tuple[str, str, Row, int]
+"""A ticket, a task's key, a row and its priority."""
 type Question = tuple[str, Request, int]
 """The name of one of the client's sources, a request and its priority."""
-type Answer = tuple[str, Reply | Exception]
+type Answer = Reply | Exception | None
 
 _REPEAT_SECONDS = 5
 
 
 class Worker:
-    """Runs tasks. It stands in for their client, and the driver collects what they ask."""
+    """Runs tasks. It stands in for their client, and the driver collects its messages."""
 
     chat, embedder = "chat", "embedder"
 
     def __init__(self, pin: Pin, tasks: dict[str, Task]) -> None:
         self.pin = pin
         self._tasks = tasks
-        self._open: dict[str, tuple[Question, asyncio.Future[Reply | Exception]]] = {}
-        self._new: list[Question] = []
-        self._asked = asyncio.Event()
+        self._open: dict[str, tuple[Question | Judgement, asyncio.Future[Answer]]] = {}
+        self._new: list[str] = []
+        self._posted = asyncio.Event()
         for key, task in tasks.items():
             if replace(task, adapter=replace(task.adapter)).key != key:
                 raise InputError(f"A node has another version of samejudge or {task.adapter.name}.")
             task.adapter.load()
 
-    async def run(self, key: str, row: Row, priority: int) -> Judgement:
-        return await self._tasks[key].run(row, cast(Client, self), priority)
+    async def run(self, orders: list[Order]) -> None:
+        """Lasts until the driver has every judgement, so Ray repeats it if this process dies."""
+
+        async def run_one(ticket: str, key: str, row: Row, priority: int) -> None:
+            await self._post(ticket, await self._tasks[key].run(row, cast(Client, self), priority))
+
+        await asyncio.gather(*starmap(run_one, orders))
 
     async def reply(self, source: str, request: Request, priority: int) -> Reply:
-        if request.key not in self._open:
-            question = (source, request, priority)
-            self._open[request.key] = (question, asyncio.Future())
-            self._new.append(question)
-            self._asked.set()
-        outcome = await asyncio.shield(self._open[request.key][1])
-        if isinstance(outcome, Exception):
-            raise outcome
-        return outcome
+        answer = await self._post(request.key, (source, request, priority))
+        if isinstance(answer, Exception):
+            raise answer
+        return cast(Reply, answer)
 
-    async def questions(self) -> list[Question]:
+    async def messages(self) -> dict[str, Question | Judgement]:
         """The new ones. After a lull, all that are open, in case the network lost a batch."""
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._asked.wait(), _REPEAT_SECONDS)
-        self._asked.clear()
+            await asyncio.wait_for(self._posted.wait(), _REPEAT_SECONDS)
+        self._posted.clear()
         new, self._new = self._new, []
-        return new or [question for question, _ in self._open.values()]
+        return {key: self._open[key][0] for key in new or self._open if key in self._open}
 
-    async def answer(self, answers: list[Answer]) -> None:
-        for key, outcome in answers:
-            if key in self._open:  # else it was asked before a restart
-                self._open.pop(key)[1].set_result(outcome)
+    async def answer(self, answers: dict[str, Answer]) -> None:
+        for key, answer in answers.items():
+            if key in self._open:  # else it was posted before a restart
+                self._open.pop(key)[1].set_result(answer)
+
+    async def _post(self, key: str, message: Question | Judgement) -> Answer:
+        if key not in self._open:
+            self._open[key] = (message, asyncio.Future())
+            self._new.append(key)
+            self._posted.set()
+        return await asyncio.shield(self._open[key][1])
 
 
 class Model:

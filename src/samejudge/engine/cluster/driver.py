@@ -1,4 +1,4 @@
-"""Hands out tasks, and puts every request that they make through the one client."""
+"""Places workers and models on the nodes, and hands out the work."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -13,7 +13,8 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from samejudge.core.pin import Pin
 from samejudge.core.rows import Row
-from samejudge.engine.cluster.actors import Answer, Model, Worker
+from samejudge.engine.cluster.actors import Model, Worker
+from samejudge.engine.cluster.link import Link, cause_of
 from samejudge.engine.cluster.session import joined
 from samejudge.engine.job import Job
 from samejudge.engine.scheduler import Crew
@@ -21,11 +22,11 @@ from samejudge.harmonise.tasks import Task
 from samejudge.judge import embedded
 from samejudge.judge.client import Client
 from samejudge.judge.endpoint import Endpoint, Rejected, Unanswered
-from samejudge.judge.messages import CallFailed, Json, Reply, Request, Waiting
+from samejudge.judge.messages import Json, Reply
 from samejudge.judge.presets import Address
 from samejudge.judge.slots import Slots
 from samejudge.tools.adapter import Adapter
-from samejudge.tools.judgement import PENDING, Judgement
+from samejudge.tools.judgement import Judgement
 
 _ACTOR = {
     "num_cpus": 0,  # so that the actors of a lost node find room on another
@@ -40,20 +41,20 @@ _ACTOR = {
 async def on_cluster(job: Job, pin: Pin, connect: Callable[..., Any]) -> AsyncIterator[Crew]:
     """A crew on the job's cluster, around the client that `connect` gives."""
     async with AsyncExitStack() as stack:
+        started: list[Any] = []
+        stack.callback(_dismiss, started)
         cpus = await asyncio.to_thread(stack.enter_context, joined(str(job.ray)))
 
-        def start(kind: type, nodes: list[str], *arguments: object) -> _Pool:
-            actors = []
-            for node in nodes:
-                place = NodeAffinitySchedulingStrategy(node, soft=True)
-                remote = ray.remote(**_ACTOR, scheduling_strategy=place)(kind)
-                actors.append(remote.remote(*arguments))
-                stack.callback(ray.kill, actors[-1])
-            return _Pool(actors)
+        def start(kind: type, node: str, *arguments: object) -> Any:
+            place = NodeAffinitySchedulingStrategy(node, soft=True)
+            started.append(ray.remote(**_ACTOR, scheduling_strategy=place)(kind).remote(*arguments))
+            return started[-1]
 
         def models(slots: Slots) -> Endpoint:
             spec = job.judge.judge.partition(":")[2] or None
-            return _Models(start(Model, list(cpus)[:cap], pin, spec), slots)
+            return _Models(
+                _Pool([start(Model, node, pin, spec) for node in list(cpus)[:cap]]), slots
+            )
 
         cap = job.judge.slots_for(pin)
         if pin.provider == "local":
@@ -63,10 +64,17 @@ async def on_cluster(job: Job, pin: Pin, connect: Callable[..., Any]) -> AsyncIt
         # One worker for each CPU, node by node in turn, but no more than there are slots.
         seats = sorted((seat, node) for node, count in cpus.items() for seat in range(count))
         tasks = {task.key: task for task in job.tasks if _travels(task.adapter)}
-        workers = start(Worker, [node for _, node in seats[:cap]], client.pin, tasks)
-        crew = _RemoteCrew(client, workers, tasks)
-        stack.push_async_callback(crew.stop)
-        yield crew
+        links = [Link(start(Worker, node, client.pin, tasks), client) for _, node in seats[:cap]]
+        for link in links:
+            stack.push_async_callback(link.close)
+        yield _RemoteCrew(client, _Pool(links), tasks)
+
+
+def _dismiss(actors: list[Any]) -> None:
+    """Actors end with the connection, unless that is the caller's and stays open."""
+    if ray.is_initialized():
+        for actor in actors:
+            ray.kill(actor)
 
 
 def _travels(adapter: Adapter) -> bool:
@@ -78,21 +86,17 @@ def _travels(adapter: Adapter) -> bool:
     return True
 
 
-def _cause(error: RayError) -> str:
-    return str(error).strip().rpartition("\n")[2]
-
-
-class _Pool:
-    def __init__(self, actors: list[Any]) -> None:
-        self.actors = actors
-        self._load = [0] * len(actors)
+class _Pool[T]:
+    def __init__(self, members: list[T]) -> None:
+        self._members = members
+        self._load = [0] * len(members)
 
     @contextmanager
-    def idlest(self) -> Iterator[Any]:
+    def idlest(self) -> Iterator[T]:
         index = self._load.index(min(self._load))
         self._load[index] += 1
         try:
-            yield self.actors[index]
+            yield self._members[index]
         finally:
             self._load[index] -= 1
 
@@ -100,7 +104,7 @@ class _Pool:
 class _Models(Endpoint):
     """The nodes' embedded judges as one endpoint."""
 
-    def __init__(self, models: _Pool, slots: Slots) -> None:
+    def __init__(self, models: _Pool[Any], slots: Slots) -> None:
         self.address, self.slots, self._models = Address("ray://nodes", {}), slots, models
 
     @override
@@ -111,19 +115,16 @@ class _Models(Endpoint):
             try:
                 outcome = await model.post.remote(path, body)
             except RayError as error:
-                raise Unanswered(_cause(error)) from None
+                raise Unanswered(cause_of(error)) from None
         if isinstance(outcome, Reply):
             return outcome
         raise Rejected(*outcome)
 
 
 class _RemoteCrew(Crew):
-    """Ray restarts a dead worker and repeats its tasks, whose calls the ledger then answers."""
-
-    def __init__(self, client: Client, workers: _Pool, tasks: dict[str, Task]) -> None:
+    def __init__(self, client: Client, links: _Pool[Link], tasks: dict[str, Task]) -> None:
         super().__init__(client)
-        self._workers, self._tasks = workers, tasks
-        self._serving = [asyncio.create_task(self._serve(worker)) for worker in workers.actors]
+        self._links, self._tasks = links, tasks
 
     @override
     def load(self, adapter: Adapter) -> None:
@@ -134,50 +135,5 @@ class _RemoteCrew(Crew):
     async def run(self, task: Task, row: Row, index: int) -> Judgement:
         if task.key not in self._tasks:
             return await super().run(task, row, index)
-        with self._workers.idlest() as worker, self._braking():
-            judgement: Judgement = await worker.run.remote(task.key, row, index)
-            return judgement
-        return PENDING
-
-    async def stop(self) -> None:
-        for serving in self._serving:
-            serving.cancel()
-        await asyncio.wait(self._serving)
-
-    async def _serve(self, worker: Any) -> None:
-        """Answer a worker's requests, in batches both ways."""
-        ready: asyncio.Queue[Answer] = asyncio.Queue()
-        taken: set[str] = set()
-
-        async def ask(source: str, request: Request, priority: int) -> None:
-            outcome: Reply | Exception
-            try:
-                outcome = await self.client.reply(getattr(self.client, source), request, priority)
-            except (CallFailed, Waiting) as error:
-                outcome = error
-            taken.remove(request.key)
-            ready.put_nowait((request.key, outcome))
-
-        async def send() -> None:
-            while True:
-                answers = [await ready.get(), *(ready.get_nowait() for _ in range(ready.qsize()))]
-                with self._braking():
-                    await worker.answer.remote(answers)
-
-        async with asyncio.TaskGroup() as group:
-            group.create_task(send())
-            with self._braking():
-                while True:
-                    for source, request, priority in await worker.questions.remote():
-                        if request.key not in taken:
-                            taken.add(request.key)
-                            group.create_task(ask(source, request, priority))
-            ray.kill(worker)  # its tasks would wait for ever
-
-    @contextmanager
-    def _braking(self) -> Iterator[None]:
-        """When Ray gives up on a worker, the run stops with that work pending."""
-        try:
-            yield
-        except RayError as error:
-            self.client.brake.pull(f"A Ray worker failed: {_cause(error)}")
+        with self._links.idlest() as link:
+            return await link.run(task, row, index)
