@@ -153,6 +153,11 @@ class TestTwoNodes:
         statuses = set(RunFolder(tmp_path / "runs" / "rows").scores().status)
         assert statuses == {"ok", "pending"}
 
+    def test_the_callers_connection_stays_open(self, address, scored, tmp_path):
+        with ray.init(address):
+            assert scored(ROWS, ray="auto", **probe(tmp_path / "trail")).left is None
+            assert ray.is_initialized()
+
     def test_a_tool_that_cannot_travel_runs_on_the_driver(self, address, scored):
         lock, driver = threading.Lock(), os.getpid()
 
