@@ -7,13 +7,22 @@ BIN := .venv/bin
 INSTALL := $(UV) pip install --quiet --python .venv --link-mode copy --compile-bytecode \
 	--only-binary :all: --no-binary samejudge --constraints constraints.txt
 
-.PHONY: demo test lint wheel constraints
+.PHONY: demo test test-extras lint wheel constraints
 
 demo: .venv/installed
 	$(BIN)/samejudge demo $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+# Azure's evaluator needs pandas 2, so it gets an environment of its own. EXTRAS=azure,nli adds torch.
+EXTRAS ?= azure
+test-extras: $(UV)
+	$(UV) venv --quiet --allow-existing --python $$(cat .python-version) .venv-extras
+	$(UV) pip install --quiet --python .venv-extras --compile-bytecode \
+		--only-binary :all: --no-binary samejudge --editable '.[$(EXTRAS)]' hypothesis
+	.venv-extras/bin/pytest --numprocesses 2 tests/tools tests/data tests/test_compare.py \
+		-k 'azure or nli or data or compare'
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

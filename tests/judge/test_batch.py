@@ -53,7 +53,7 @@ def test_two_rounds_give_the_scores_of_a_live_run(scored, tmp_path, temperature)
 
 def test_missing_and_failed_results_go_out_again_but_filtered_ones_do_not(scored, tmp_path):
     options = {"tools": "llamaindex", "metrics": "faithfulness", "native_only": True, **BATCH}
-    good, missing, expired, busy, filtered = requests_in(scored(distinct(5), **options))
+    broken, good, missing, expired, busy, filtered = requests_in(scored(distinct(6), **options))
 
     def failed(request, status, code):
         response = {"status_code": status, "body": {"error": {"code": code}}}
@@ -61,13 +61,14 @@ def test_missing_and_failed_results_go_out_again_but_filtered_ones_do_not(scored
 
     results = [
         answered(good),
+        failed(broken, 200, "no choices"),
         {"custom_id": expired["custom_id"], "response": None, "error": {"code": "batch_expired"}},
         failed(busy, 500, "server_error"),
         failed(filtered, 400, "content_filter"),
     ]
-    run = scored(distinct(5), batch_results=write(tmp_path / "r.jsonl", results), **options)
-    assert requests_in(run) == [missing, expired, busy]
-    assert run.scores.status.value_counts().to_dict() == {"pending": 3, "ok": 1, "failed": 1}
+    run = scored(distinct(6), batch_results=write(tmp_path / "r.jsonl", results), **options)
+    assert requests_in(run) == [broken, missing, expired, busy]
+    assert run.scores.status.value_counts().to_dict() == {"pending": 4, "ok": 1, "failed": 1}
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_REQUESTS", 4), ("MAX_BYTES", 7000)])

@@ -289,3 +289,50 @@ def test_another_pin_is_refused_with_the_difference_named(scored, server):
     with pytest.raises(InputError, match="base_url"):
         scored([CLEAN], base_url=elsewhere.url, **QUICK)
     elsewhere.close()
+
+
+@pytest.mark.parametrize("status", [402, 403, 400])
+def test_a_refusal_that_is_not_about_the_text_is_not_kept(scored, server, status):
+    server.latency = 0.02
+    server.override = lambda call: error(status) if "Ferry 3 " in json.dumps(call.body) else None
+    first = scored(distinct(8), **QUICK).cell("row-3", "llamaindex")
+    assert first.status == ("pending" if status == 402 else "failed")
+    server.override = lambda call: None
+    assert set(scored(distinct(8), **QUICK).scores.status) == {"ok"}
+
+
+def test_a_judge_that_answers_only_the_greeting_is_down(scored, server):
+    server.override = lambda call: None if call.kind == "Ready" else error(500)
+    assert scored(distinct(200), concurrency=4, **QUICK).info.status == "unfinished"
+    assert len(server.chats) < 100
+
+
+def test_attempts_that_may_have_been_billed_count_against_the_budget(scored, server):
+    server.override = lambda call: DROP if call.kind == "YesNo" else None
+    run = scored(distinct(20), budget=0.01, price=(1, 1), max_tokens=100, **QUICK)
+    assert "budget" in run.left
+    assert 0 < sum(len(json.dumps(call.body)) + 100 for call in server.chats) / 1e6 <= 0.01
+
+
+def test_the_check_drops_only_the_parameter_at_fault(scored, server, tmp_path):
+    def echoing(call):
+        return error(422, message=f"bad input {list(call.body)}") if "seed" in call.body else None
+
+    server.override = echoing
+    assert scored([CLEAN], **QUICK).info.pin.dialect.dropped == ("seed",)
+    server.override = lambda call: error(400, message="temperature must be between 0 and 2")
+    with pytest.raises(InputError, match="between 0 and 2"):
+        scored([CLEAN], temperature=7, out=tmp_path / "hot", **QUICK)
+
+
+def test_an_encoded_key_in_the_address_is_removed_from_errors(scored, server):
+    server.override = lambda c: error(400, message=c.path) if c.kind == "YesNo" else None
+    run = scored([CLEAN], base_url=f"{server.url}?code=hush%3D%3D", **QUICK)
+    assert run.cell("clean", "llamaindex").reason.endswith("?code=[key]")
+
+
+def test_a_local_embedder_is_checked_before_any_call(scored, server, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises((InputError, Unfinished), match="nobody/nothing"):
+        scored([CLEAN], embedder="local:nobody/nothing")
+    assert server.calls == []

@@ -130,12 +130,16 @@ def test_full_marks_without_evidence_are_flagged(scored, server):
         ("", math.nan, "failed"),
         ("**Answer:** Yes, it is.", 1, "ok"),
         ("No.", 0, "ok"),
+        ("It is stated there, so YES.", 1, "ok"),
     ],
 )
 def test_llamaindex_keeps_its_own_reading_of_a_reply(scored, server, reply, score, status):
     server.override = answering("YesNo", reply)
-    cell = scored([CLEAN], tools="llamaindex").cell("clean", "llamaindex")
+    run = scored([CLEAN], tools="llamaindex")
+    cell = run.cell("clean", "llamaindex")
     assert (cell.score, cell.status) == (pytest.approx(score, nan_ok=True), status)
+    aligned = run.cell("clean", "llamaindex", view="aligned")
+    assert aligned.status == ("ok" if status == "ok" else "failed")
 
 
 @pytest.mark.parametrize(

@@ -39,8 +39,6 @@ def check(*, limit: int | None = None, recorded: bool = False, **options: Any) -
     cases = bundled_cases()
     options.update(metrics="faithfulness", native_only=True)
     job = plan(cases, **options)
-    if job.dry_run:
-        raise InputError("check has no dry run. Use --limit or --budget.")
     for adapter in job.adapters:
         if adapter.own_judge or not adapter.predicate:
             raise InputError(

@@ -20,7 +20,7 @@ from samejudge.engine.job import Job
 from samejudge.harmonise.reference import Reference
 from samejudge.judge.connection import JudgeOptions
 from samejudge.judge.prices import Price
-from samejudge.store.folder import RunFolder
+from samejudge.store.folder import RunFolder, data_hash
 from samejudge.tools.registry import DEFAULT_TOOLS, Tool, adapters_for
 
 type _Path = str | PathLike[str]
@@ -96,12 +96,13 @@ def plan(
         budget=budget,
         price=_price(price) if price else None,
     )
+    given = data
     if not isinstance(data, Dataset):
         columns, words = parse_columns(column), parse_label_words(label_words)
         data = read_dataset(data, columns=columns, label_words=words, limit=limit, seed=seed)
     return Job(
         dataset=data,
-        folder=RunFolder(out or Path("runs", Path(data.name).stem)),
+        folder=RunFolder(out or Path("runs", _folder_name(given, data))),
         judge=options,
         adapters=adapters,
         metrics=chosen,
@@ -116,6 +117,15 @@ def plan(
         dry_run=dry_run,
         ray=ray,
     )
+
+
+def _folder_name(given: object, dataset: Dataset) -> str:
+    """A name that other data will not get, since it would replace this data's scores."""
+    stem = Path(dataset.name).stem
+    if not isinstance(given, str | PathLike):
+        return f"{stem}-{data_hash(dataset.rows)[:8]}"
+    parent = Path(given).expanduser().resolve().parent
+    return stem if parent == Path.cwd().resolve() else f"{parent.name}-{stem}"
 
 
 def _listed[T](items: str | Iterable[T]) -> list[str] | list[T]:

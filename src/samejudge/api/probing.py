@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
-from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any
 
@@ -41,10 +40,8 @@ def probe(
     if limit < 1:
         raise InputError(f"--limit must be at least 1, not {limit}.")
     job = plan(data, **options)
-    if job.dry_run:
-        raise InputError("probe has no dry run. Use --limit or --budget.")
     if not options.get("out"):
-        job = replace(job, folder=RunFolder(Path("runs", f"{Path(job.dataset.name).stem}-probe")))
+        job = replace(job, folder=RunFolder(f"{job.folder.path}-probe"))
     if (job.folder.path / "scores.csv").exists() and not (job.folder.path / _PAIRS).exists():
         raise InputError(f"{job.folder.path} holds a run. Give --out another folder.")
     planting = _Planting(job, _chosen(probes, job.metrics), limit)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from samejudge.api.planning import plan
 from samejudge.api.progress import ProgressBar
-from samejudge.core.errors import Unfinished
+from samejudge.core.errors import InputError, Unfinished
 from samejudge.engine.forecast import forecast
 from samejudge.engine.job import Job
 from samejudge.engine.observer import Observer
@@ -22,6 +22,8 @@ async def complete(
     job: Job, observer: Observer | None = None, write: Callable[[RunFolder], object] | None = None
 ) -> Run:
     """Score the job and `write` its report, which also covers a run that has work left."""
+    if job.dry_run:
+        raise InputError("Only run has a dry run. Use --limit or --budget.")
     observer = observer or (Observer() if job.quiet else ProgressBar())
     try:
         with job.folder.claimed():

@@ -29,7 +29,9 @@ def run(
     """Score a dataset with every tool, align the tools and write the report."""
     from samejudge.api import running
 
-    result = running.run(data[0] if len(data) == 1 else data, dry_run=dry_run, ray=ray, **options)
+    result: Any = running.run(
+        data[0] if len(data) == 1 else data, dry_run=dry_run, ray=ray, **options
+    )
 
     from samejudge.report.forecast import print_forecast
     from samejudge.report.terminal import print_summary

@@ -3,18 +3,19 @@
 import json
 import random
 import re
-from collections import defaultdict
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import batched
 from pathlib import Path
 from typing import Any
 
+from samejudge.core.errors import InputError
 from samejudge.core.pin import Pin
 from samejudge.core.rows import Row
 from samejudge.engine.book import Book
 from samejudge.engine.job import Job
 from samejudge.engine.runner import pin_for
+from samejudge.engine.scheduler import load
 from samejudge.judge.client import Client
 from samejudge.judge.embeddings import read_embedding
 from samejudge.judge.ledger import Ledger
@@ -56,10 +57,14 @@ async def forecast(job: Job) -> list[Forecast]:
         for adapter in job.adapters:
             stand_in.tool = adapter.name
             stand_in.totals[adapter.name] = [0, 0, 0]
+            if not adapter.asks_judge:
+                continue
+            load(adapter)
             for index, tasks in sample:
-                for task in tasks:
-                    if task.adapter is adapter and not adapter.own_judge:
-                        await task.run(job.dataset.rows[index], client, index)
+                for task in (task for task in tasks if task.adapter is adapter):
+                    done = await task.run(job.dataset.rows[index], client, index)
+                    if not done.final and done.reasons:
+                        raise InputError(f"Cannot estimate {adapter.name}: {done.reasons[0]}")
     scale = len(work) / len(sample) if sample else 0
     return [
         _priced(job, pin, tool, *(round(total * scale) for total in totals))
@@ -82,7 +87,7 @@ class _StandIn:
     rows: list[Row]
     ledger: Ledger
     tool: str = ""
-    totals: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    totals: dict[str, list[int]] = field(default_factory=dict)
 
     async def reply(self, request: Request, priority: int) -> Reply:
         body = json.loads(request.body)

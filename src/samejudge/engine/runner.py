@@ -40,15 +40,13 @@ async def score(job: Job, observer: Observer) -> str | None:
             replay(job.recording, ledger)
         for path in job.batch_results:
             observer.say(take_results(path, ledger))
+        ledger.forget_unfinished()
         book = Book(job, ledger)
         stop = None
         crew: Crew | None = None
         chats = any(adapter.asks_judge for adapter in job.adapters)
-        embeds = any(
-            task.adapter.embeds and task.metric == Metric.ANSWER_RELEVANCY for task in job.tasks
-        )
         reach = partial(
-            connect, pin=pin, ledger=ledger, chats=chats, embeds=embeds, say=observer.say
+            connect, pin=pin, ledger=ledger, chats=chats, embeds=_embeds(job, pin), say=observer.say
         )
         async with AsyncExitStack() as stack:
             for work in book.stages():
@@ -84,7 +82,18 @@ async def _judge(work: Sequence[Work], book: Book, crew: Crew, observer: Observe
             ).strip()
     if book.job.recording and not client.brake.reason:
         return "The recording lacks replies to these settings or to these versions of the tools."
-    return f"{client.brake.reason} Finished calls are kept: repeat the command to go on."
+    cause = client.brake.reason or "Some cells are pending."
+    return f"{cause} Finished calls are kept: repeat the command to go on."
+
+
+def _embeds(job: Job, pin: Pin) -> bool:
+    """Whether to check the embedder first. A local one that is not checked loads when needed."""
+    hosted = not pin.embedder.startswith("local")
+    return not job.recording and any(
+        task.metric == Metric.ANSWER_RELEVANCY or (hosted and task.adapter.package is None)
+        for task in job.tasks
+        if task.adapter.embeds
+    )
 
 
 def pin_for(job: Job, earlier: RunInfo | None) -> Pin:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from samejudge.core.errors import InputError
 from samejudge.core.rows import Row
 from samejudge.core.scores import Status
 from samejudge.engine.book import Book
@@ -17,6 +18,13 @@ from samejudge.tools.judgement import Judgement
 type Work = tuple[int, list[Task]]
 
 
+def load(adapter: Adapter) -> None:
+    try:
+        adapter.load()
+    except ImportError as error:
+        raise InputError(f"{adapter.name} cannot be imported: {error}.") from None
+
+
 class Crew:
     """Runs tasks in this process."""
 
@@ -24,7 +32,7 @@ class Crew:
         self.client = client
 
     def load(self, adapter: Adapter) -> None:
-        adapter.load()
+        load(adapter)
 
     async def run(self, task: Task, row: Row, index: int) -> Judgement:
         return await task.run(row, self.client, index)

@@ -1,7 +1,7 @@
 """The pieces of work that a row needs from the judge."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from importlib.metadata import version
 
@@ -10,6 +10,7 @@ from samejudge.core.scores import REFERENCE, Metric, Reason, View
 from samejudge.harmonise.reference import shared_claims
 from samejudge.judge.cell import Judge
 from samejudge.judge.client import Client
+from samejudge.judge.messages import digest
 from samejudge.tools.adapter import Adapter, Outcome
 from samejudge.tools.judgement import Judgement, judged
 
@@ -26,12 +27,18 @@ class Task:
     @cached_property
     def key(self) -> str:
         """Its name in the ledger. A new release of the tool or of samejudge judges afresh."""
-        tool = f"{self.adapter.name}@{self.adapter.info.version}"
+        settings = [getattr(self.adapter, field.name) for field in fields(self.adapter)]
+        tool = f"{self.adapter.name}@{self.adapter.info.version}#{digest(repr(settings))[:8]}"
         return f"{tool}|{self.metric}|{self.rung}|{self.repeat}|{version('samejudge')}"
 
     async def run(self, row: Row, client: Client, priority: int) -> Judgement:
         # The rung is no part of the cell's name, so a request that two rungs share is one draw.
-        cell = (row.id, self.adapter.name, self.metric.value)
+        # Nor is the id, which for numbered rows shifts when one is added.
+        cell = (
+            digest(repr((row.question, row.answer, row.contexts))),
+            self.adapter.name,
+            self.metric.value,
+        )
         judge = Judge(client, cell, self.repeat, priority)
         return await judged(self._work, row, self.metric, judge)
 
@@ -40,7 +47,7 @@ class Task:
             return await self.adapter.score(row, self.metric, judge)
         if self.rung == View.EVIDENCE:
             return await self.adapter.score_on_passages(row, judge)
-        claims = await shared_claims(row, judge.on_behalf_of(row.id, REFERENCE, self.metric.value))
+        claims = await shared_claims(row, judge.on_behalf_of(REFERENCE))
         if not claims:
             return Outcome(None, reasons=[Reason.NO_CLAIMS])
         outcome = await self.adapter.score_claims(row, [claim.text for claim in claims], judge)

@@ -8,10 +8,10 @@ from itertools import groupby
 from pathlib import Path
 
 from samejudge.core.errors import InputError
-from samejudge.judge.endpoint import error_message
+from samejudge.judge.endpoint import error_message, is_lasting
 from samejudge.judge.ledger import Ledger
 from samejudge.judge.live import Brake
-from samejudge.judge.messages import Json, Reply, Request, Waiting
+from samejudge.judge.messages import MALFORMED, Json, Reply, Request, Waiting
 from samejudge.judge.prices import Budget
 from samejudge.store.files import replacing
 
@@ -68,33 +68,27 @@ def take_results(path: Path, ledger: Ledger) -> str:
     """Put a result or error file into the ledger, and say what it held."""
     counts: Counter[str] = Counter()
     cause = ""
-    for number, result in _results(path):
+    for result in _results(path):
         if (request := ledger.batched(result["custom_id"])) is None:
             counts["for another run"] += 1
             continue
-        response = result.get("response") or {}
         try:
-            if response.get("status_code") == 200:
-                reply = Reply.from_completion(response["body"])
-            else:
-                cause = error_message(response.get("body") or result)
-                reply = Reply(cause, "refused")
-        except LookupError, TypeError, AttributeError:
-            raise InputError(f"{path}, line {number}: it holds no chat completion.") from None
-        # Any other error may lie with the batch or the account, so its request goes out again.
-        lasting = ("content_filter", "content_policy", "context_length", "invalid_prompt")
-        if response.get("status_code") == 200 or any(code in cause for code in lasting):
-            ledger.record(request, reply)
-            counts["refused" if reply.finish == "refused" else "replies"] += 1
-        else:
-            counts["errors to send again"] += 1
+            reply = Reply.from_completion(result["response"]["body"])
+        except MALFORMED:
+            cause = error_message((result.get("response") or {}).get("body") or result)
+            if not is_lasting(cause):
+                counts["errors to send again"] += 1
+                continue
+            reply = Reply(cause, "refused")
+        ledger.record(request, reply)
+        counts["refused" if reply.finish == "refused" else "replies"] += 1
     if set(counts) == {"for another run"}:
         raise InputError(f"{path} answers none of this run's requests. Check --out and --judge.")
     summary = ", ".join(f"{count:,} {what}" for what, count in counts.items()) or "nothing"
     return f"{path}: {summary}." + (f" Last error: {cause}" if cause else "")
 
 
-def _results(path: Path) -> Iterator[tuple[int, Json]]:
+def _results(path: Path) -> Iterator[Json]:
     if not path.is_file():
         raise InputError(f"--batch-results: there is no file {path}.")
     with path.open("rb") as lines:
@@ -107,7 +101,7 @@ def _results(path: Path) -> Iterator[tuple[int, Json]]:
                 raise InputError(f"{path}, line {number}: not JSON ({error}).") from None
             match result:
                 case {"custom_id": str(), "response": dict()} | {"custom_id": str(), "error": _}:
-                    yield number, result
+                    yield result
                 case _:
                     raise InputError(
                         f"{path}, line {number}: not a batch result, which has a custom_id "

@@ -84,9 +84,10 @@ class Judge:
                 raise CallFailed(Reason.REFUSED.because(f"embeddings, {reply.text}"))
             return vector_of(reply)
 
-    def on_behalf_of(self, *cell: str) -> Judge:
-        """A judge whose requests are the same draws as another cell's."""
-        return Judge(self._client, cell, self._repeat, self._priority)
+    def on_behalf_of(self, tool: str) -> Judge:
+        """A judge whose requests are the same draws as another tool's, for this row and metric."""
+        row, _, metric = self._cell
+        return Judge(self._client, (row, tool, metric), self._repeat, self._priority)
 
     async def settle(self) -> None:
         """Wait for requests that a tool left running when their sibling failed."""

@@ -32,13 +32,20 @@ class Client:
                     return known
                 task = asyncio.create_task(self._fetch(source, request, priority))
                 self._in_flight[request.key] = task
-            return await task
+            return await asyncio.shield(task)  # another cell may be waiting for it too
         except CallFailed, Waiting:
             raise
         except Exception as error:
             self.fault = self.fault or error
             known_kind = isinstance(error, InputError | Unfinished)
             raise self.brake.pull(str(error) if known_kind else repr(error)) from None
+
+    async def close(self) -> None:
+        """Give up the requests that nothing waits for any more."""
+        tasks = list(self._in_flight.values())
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _fetch(self, source: Source, request: Request, priority: int) -> Reply:
         try:

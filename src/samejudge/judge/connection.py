@@ -145,6 +145,8 @@ async def connect(
         provider, _, model = pin.embedder.partition(":")
         if provider == "local" or not embeds:
             embedder = LocalEmbeddings(model, say)
+            if check and embeds:
+                await embedder.reply(embedding_request(pin, "ready"), 0)
         else:
             shares_address = provider == pin.provider or pin.provider not in PRESETS
             endpoint = await reach(provider, options.base_url if shares_address else None)
@@ -183,7 +185,9 @@ async def connect(
                 )
             except (Rejected, Unanswered) as error:
                 raise diagnose(error, embedder.endpoint, embedder.name) from None
-        yield Client(pin, ledger, chat, embedder, brake, cap)
+        client = Client(pin, ledger, chat, embedder, brake, cap)
+        stack.push_async_callback(client.close)
+        yield client
 
 
 async def _abandonable(work: Callable[[], object]) -> None:

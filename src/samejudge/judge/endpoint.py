@@ -3,6 +3,7 @@
 import asyncio
 import json
 import random
+import re
 import ssl
 import time
 from collections.abc import AsyncIterator, Callable
@@ -15,7 +16,7 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 import truststore
 
-from samejudge.judge.messages import Json, Reply
+from samejudge.judge.messages import MALFORMED, Json, Reply
 from samejudge.judge.presets import Address
 from samejudge.judge.slots import Slots
 
@@ -26,6 +27,10 @@ _LONGEST_RETRY_AFTER = 120
 # A request gives up after six errors, three time-outs or twelve rate limits.
 _PATIENCE = 12
 _ERROR, _TIME_OUT, _RATE_LIMIT = 2, 4, 1
+_ABOUT_THE_TEXT = re.compile(
+    r"content.(filter|policy)|invalid_prompt|context.(length|size|window)|too long|^HTTP 413",
+    re.IGNORECASE,
+)
 
 
 class Rejected(Exception):
@@ -39,10 +44,12 @@ class Rejected(Exception):
 class Unanswered(Exception):
     """No reply came, though one still might."""
 
-    def __init__(self, cause: str, wear: int = _ERROR, retry_after: float = 0) -> None:
+    def __init__(self, cause: str, wear: int = _ERROR, retry_after: float | None = None) -> None:
         super().__init__(cause)
         self.wear = wear
-        self.retry_after = retry_after
+        self.retry_after = retry_after or 0
+        self.maybe_billed = retry_after is None
+        """No error status came back, so the judge may have done the work."""
 
 
 class Endpoint:
@@ -52,6 +59,8 @@ class Endpoint:
         self.address = address
         self.slots = slots
         self._session = session
+        self.on_loss: Callable[[str], None] = lambda body: None
+        """Told of each attempt that may have been billed and gave no reply."""
 
     @classmethod
     @asynccontextmanager
@@ -82,6 +91,8 @@ class Endpoint:
                     self.slots.shrink(cuts)
                 patience -= error.wear
                 no_server = isinstance(error.__cause__, aiohttp.ClientConnectorError)
+                if error.maybe_billed and not no_server:
+                    self.on_loss(body)
                 hopeless = error.retry_after > _LONGEST_RETRY_AFTER or (must_connect and no_server)
                 if patience <= 0 or hopeless:
                     raise
@@ -93,7 +104,7 @@ class Endpoint:
 
     async def context_window(self, model: str) -> int | None:
         """The model's window, from servers that list it: vLLM, OpenRouter and llama.cpp."""
-        with suppress(aiohttp.ClientError, TimeoutError, ValueError, LookupError, TypeError):
+        with suppress(aiohttp.ClientError, TimeoutError, *MALFORMED):
             url = self.address.route("models")
             async with asyncio.timeout(10), self._session.get(url, allow_redirects=False) as listed:
                 for entry in json.loads(await listed.read())["data"]:
@@ -117,9 +128,9 @@ class Endpoint:
         if status == HTTPStatus.OK:
             try:
                 return read(json.loads(content))
-            except ValueError, LookupError, TypeError, AttributeError:
+            except MALFORMED:
                 raise Unanswered(f"not an API response: {self._message(content)}") from None
-        if not worth_retrying(status):
+        if status < 500 and status not in (408, 409, 429):
             raise Rejected(status, self._message(content))
         wear = _RATE_LIMIT if status == HTTPStatus.TOO_MANY_REQUESTS else _ERROR
         raise Unanswered(f"HTTP {status}, {self._message(content)}", wear, _retry_after(response))
@@ -132,8 +143,9 @@ class Endpoint:
         return error_message(body, self.address.redact)
 
 
-def worth_retrying(status: int) -> bool:
-    return status in (408, 409, 429) or status >= 500
+def is_lasting(error: str) -> bool:
+    """Whether an error is about the request's own text. Any other may lie with the account."""
+    return bool(_ABOUT_THE_TEXT.search(error))
 
 
 def error_message(body: object, redact: Callable[[str], str] = str) -> str:

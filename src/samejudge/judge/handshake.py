@@ -1,5 +1,8 @@
 """The check before a run: is the judge there, and what does it accept?"""
 
+import re
+from contextlib import suppress
+
 from pydantic import BaseModel
 
 from samejudge.core.errors import InputError, Unfinished
@@ -8,6 +11,8 @@ from samejudge.judge.endpoint import Endpoint, Rejected, Unanswered
 from samejudge.judge.messages import Reply, Request, chat_request
 
 CHAT = "chat/completions"
+# The parameter is known and its value is wrong, which is for the user to mend.
+_OUT_OF_RANGE = re.compile("between|too large|above|at most|less than|greater than|range|exceed")
 
 
 class Ready(BaseModel):
@@ -21,22 +26,32 @@ def greeting(pin: Pin) -> Request:
 
 async def negotiate(pin: Pin, endpoint: Endpoint) -> Pin:
     """The pin with the dialect that the endpoint accepts."""
-    tried = [pin.dialect]
+    preset, tried = pin.dialect, [pin.dialect]
+
+    async def greet(dialect: Dialect) -> Reply:
+        body = greeting(pin.model_copy(update={"dialect": dialect})).body
+        return await endpoint.post(CHAT, body, Reply.from_completion, must_connect=True)
+
     while True:
         try:
-            reply = await endpoint.post(
-                CHAT, greeting(pin).body, Reply.from_completion, must_connect=True
-            )
+            reply = await greet(dialect := tried[-1])
             break
         except (Rejected, Unanswered) as error:
-            dialect = _conceded(pin.dialect, error)
-            if dialect is None or dialect in tried:
+            conceded = _conceded(tried[-1], error)
+            if conceded is None or conceded in tried:
                 raise diagnose(error, endpoint, f"the model {pin.model!r}") from None
-            tried.append(dialect)
-            pin = pin.model_copy(update={"dialect": dialect})
+            tried.append(conceded)
+    # An error can echo the whole request, so a parameter dropped on the way may be innocent.
+    for name in dialect.dropped[len(preset.dropped) : -1]:
+        kept = dialect.model_copy(
+            update={"dropped": tuple(n for n in dialect.dropped if n != name)}
+        )
+        with suppress(Rejected, Unanswered):
+            await greet(kept)
+            dialect = kept
     window = None if pin.context_window else await endpoint.context_window(pin.model)
     found = {"context_window": window, "reported_model": reply.model or None, "checked": True}
-    return pin.model_copy(update={"dialect": pin.dialect.model_copy(update=found)})
+    return pin.model_copy(update={"dialect": dialect.model_copy(update=found)})
 
 
 def diagnose(
@@ -60,6 +75,8 @@ def _conceded(dialect: Dialect, error: Rejected | Unanswered) -> Dialect | None:
     if not isinstance(error, Rejected) or error.status not in (400, 422):
         return None
     message = str(error).lower().replace("json_schema", "response_format")
+    if _OUT_OF_RANGE.search(message):
+        return None
     for name in ("temperature", "seed", "response_format"):
         if name in message and name not in dialect.dropped:
             return dialect.model_copy(update={"dropped": (*dialect.dropped, name)})

@@ -83,6 +83,10 @@ class Ledger:
     def judgements(self, row: str) -> dict[str, str]:
         return dict(self._execute("SELECT task, judgement FROM judgements WHERE row = ?", (row,)))
 
+    def forget_unfinished(self) -> None:
+        """Drop the judgements that every run makes anew, so that none outlives its code."""
+        self._execute("DELETE FROM judgements WHERE NOT final")
+
     def keep(self, row: str, task: str, judgement: str, *, final: bool) -> None:
         query = "INSERT OR REPLACE INTO judgements VALUES (?, ?, ?, ?)"
         self._execute(query, (row, task, final, judgement))

@@ -5,10 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from samejudge.core.scores import Reason
-from samejudge.judge.endpoint import Endpoint, Rejected, Unanswered
+from samejudge.judge.endpoint import Endpoint, Rejected, Unanswered, is_lasting
 from samejudge.judge.handshake import diagnose
 from samejudge.judge.messages import CallFailed, Json, Reply, Request, Waiting
 from samejudge.judge.prices import Budget
+
+_SILENT_ROWS = 10
+"""When this many rows in turn get no reply, the judge is down even if it answers a greeting."""
 
 
 @dataclass
@@ -35,48 +38,67 @@ class LiveRoute:
     brake: Brake
     budget: Budget | None = None
     _replies: int = 0
+    _silent_rows: set[int] = field(default_factory=set)
     _examining: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def __post_init__(self) -> None:
+        if self.budget:
+            self.endpoint.on_loss = self._charge_loss
 
     async def reply(self, request: Request, priority: int) -> Reply:
         async with self.endpoint.slots.held(priority):
             if self.brake.reason:
                 raise Waiting(self.brake.reason)
             if self.budget is None:
-                return await self._send(request)
+                return await self._send(request, priority)
             if not await self.budget.reserve(request):
                 raise self.brake.pull(self.budget.reached)
             reply = None
             try:
-                reply = await self._send(request)
+                reply = await self._send(request, priority)
                 return reply
             finally:
                 self.budget.settle(request, reply)
 
-    async def _send(self, request: Request) -> Reply:
+    async def _send(self, request: Request, row: int) -> Reply:
         try:
             reply = await self.endpoint.post(self.path, request.body, self.read)
         except Rejected as error:
-            if "content_filter" not in str(error):
-                await self._require_health()
-            return Reply(str(error), "refused")
+            if is_lasting(str(error)):
+                return Reply(str(error), "refused")
+            if error.status in (401, 402):
+                raise self._stop(error) from None
+            await self._require_health()
+            raise CallFailed(Reason.REFUSED.because(str(error)), final=False) from None
         except Unanswered as error:
+            self._silent_rows.add(row)
+            if len(self._silent_rows) >= _SILENT_ROWS:
+                raise self._stop(error) from None
             await self._require_health()
             raise CallFailed(Reason.NO_REPLY.because(str(error)), final=False) from None
         self._replies += 1
+        self._silent_rows.clear()
         return reply
+
+    def _stop(self, error: Rejected | Unanswered) -> Waiting:
+        return self.brake.pull(str(diagnose(error, self.endpoint, self.name)))
+
+    def _charge_loss(self, body: str) -> None:
+        if self.budget and not self.budget.charge_loss(body):
+            raise self.brake.pull(self.budget.reached)
 
     async def _require_health(self) -> None:
         """Stop the run unless the server has answered something since this failure."""
         replies = self._replies
         async with self._examining:
-            if self._replies > replies:
-                return
             if self.brake.reason:
                 raise Waiting(self.brake.reason)
+            if self._replies > replies:
+                return
             try:
                 await self.endpoint.post(
                     self.path, self.greeting.body, self.read, must_connect=True
                 )
             except (Rejected, Unanswered) as error:
-                raise self.brake.pull(str(diagnose(error, self.endpoint, self.name))) from None
+                raise self._stop(error) from None
             self._replies += 1

@@ -15,6 +15,8 @@ type Json = dict[str, Any]
 type Prompt = str | list[dict[str, str]]
 """Chat messages, or the text of a single user message."""
 
+MALFORMED = (LookupError, TypeError, AttributeError, ValueError)
+
 
 class Request(NamedTuple):
     key: str
@@ -33,7 +35,7 @@ class Reply:
 
     @classmethod
     def from_completion(cls, body: Json) -> Reply:
-        """Read a chat completion. Raises LookupError, TypeError or AttributeError on any other."""
+        """Read a chat completion. Any other body raises one of MALFORMED."""
         choice, usage = body["choices"][0], body.get("usage") or {}
         message, finish = choice["message"], choice.get("finish_reason")
         text = message.get("content") or ""
@@ -47,8 +49,8 @@ class Reply:
             text.encode(errors="replace").decode(),  # JSON can spell half a surrogate pair
             finish if finish in ("length", "refused") else "stop",
             str(body.get("model") or ""),
-            usage.get("prompt_tokens") or 0,
-            usage.get("completion_tokens") or 0,
+            int(usage.get("prompt_tokens") or 0),
+            int(usage.get("completion_tokens") or 0),
         )
 
 
@@ -88,21 +90,21 @@ def chat_request(
         "model": pin.model,
         "messages": [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt,
         "temperature": pin.temperature,
-        "seed": int(_digest(repr((pin.seed, sample)))[:7], 16) if sample else pin.seed,
+        "seed": int(digest(repr((pin.seed, sample)))[:7], 16) if sample else pin.seed,
         pin.dialect.limit_name: pin.max_tokens,
         "response_format": _response_format(schema),
     }
     sent = {k: v for k, v in body.items() if v is not None and k not in pin.dialect.dropped}
     text = json.dumps(sent | pin.extra_body)
-    return Request(_digest(f"{text}{sample}"), text)
+    return Request(digest(f"{text}{sample}"), text)
 
 
 def embedding_request(pin: Pin, text: str) -> Request:
     body = json.dumps({"model": pin.embedder.partition(":")[2], "input": [text]})
-    return Request(_digest(body), body)
+    return Request(digest(body), body)
 
 
-def _digest(text: str) -> str:
+def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 

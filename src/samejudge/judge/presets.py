@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from samejudge.core.errors import InputError
 from samejudge.core.pin import Dialect
@@ -60,8 +60,11 @@ class Address:
     def redact(self, text: str) -> str:
         """Servers echo keys in their errors."""
         secrets = [value.removeprefix("Bearer ") for value in self.headers.values()]
-        secrets += [v for k, v in parse_qsl(urlsplit(self.url).query) if k != "api-version"]
-        for secret in secrets:
+        for item in urlsplit(self.url).query.split("&"):
+            name, _, value = item.partition("=")
+            if name != "api-version":
+                secrets += [value, unquote(value), quote(unquote(value), safe="")]
+        for secret in filter(None, secrets):
             text = text.replace(secret, "[key]")
         return text
 

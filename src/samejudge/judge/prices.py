@@ -62,13 +62,13 @@ class Budget:
         self._held: dict[str, float] = {}
         self._settled = asyncio.Event()
 
-    def ceiling(self, request: Request) -> float:
+    def _ceiling(self, body: str) -> float:
         # No tokeniser makes more tokens than bytes.
-        return self._price.of(len(request.body), self._max_tokens)
+        return self._price.of(len(body), self._max_tokens)
 
     async def reserve(self, request: Request) -> bool:
         """Wait for room. False when there is none even with nothing in flight."""
-        ceiling = self.ceiling(request)
+        ceiling = self._ceiling(request.body)
         while self.spent + sum(self._held.values()) + ceiling > self.dollars:
             if not self._held:
                 return False
@@ -76,6 +76,11 @@ class Budget:
             await self._settled.wait()
         self._held[request.key] = ceiling
         return True
+
+    def charge_loss(self, body: str) -> bool:
+        """Count an attempt that got no reply at its worst. False when no other attempt fits."""
+        self.spent += self._ceiling(body)
+        return self.spent + sum(self._held.values()) <= self.dollars
 
     def settle(self, request: Request, reply: Reply | None) -> None:
         ceiling = self._held.pop(request.key)

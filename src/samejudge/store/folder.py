@@ -42,9 +42,10 @@ class RunFolder:
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Hold the folder for writing. Refuses one that is in use or holds other files."""
-        if self.path.is_file():
-            raise InputError(f"{self.path} is a file. Give --out a folder.")
-        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"Cannot make the folder {self.path}: {error.strerror}.") from None
         others = sorted({entry.name for entry in self.path.iterdir()} - _LEFTOVERS)
         if others and not self.started:
             raise InputError(

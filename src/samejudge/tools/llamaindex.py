@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +18,7 @@ from samejudge.judge.messages import CallFailed
 from samejudge.tools.adapter import Adapter, Outcome, all_or_none
 
 _OPENING = re.compile(r"\W*(?:answer\W*)?(yes|no)\b", re.IGNORECASE)
+_CAPITALS = re.compile(r"\b(?:YES|NO)\b")
 # Declared when the window is unknown, so that passages go whole. The library would assume 3,900.
 _NO_WINDOW = 100_000_000
 
@@ -77,9 +78,12 @@ class LlamaIndex(Adapter):
             return Outcome(result.score, claims, [Reason.NO_CONTEXT])
         # The tool passes any reply that contains "yes", such as "NO. Yesterday...".
         opening = _OPENING.match(result.feedback)
-        if opening and opening[1].upper() == label:
+        said = {opening[1].upper()} if opening else set(_CAPITALS.findall(result.feedback))
+        if said == {label}:
             return Outcome(result.score, claims)
-        return Outcome(result.score, claims, [Reason.UNCLEAR_REPLY.because(f"read as {label}")])
+        # The native score stays the tool's. No recount may rest on its guess.
+        guessed = [replace(claims[0], verdicts=())]
+        return Outcome(result.score, guessed, [Reason.UNCLEAR_REPLY.because(f"read as {label}")])
 
 
 async def _rated(kind: type[Any], row: Row, judge: Judge) -> Outcome:

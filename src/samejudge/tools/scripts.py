@@ -1,6 +1,7 @@
 """Notices a judge that writes in another script than the user."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 
 from samejudge.core.scores import Reason
@@ -22,5 +23,5 @@ def _script(text: str) -> str | None:
     names = [unicodedata.name(char, "?").split()[0] for char in text if char.isalpha()]
     others = ["CJK" if name in _CJK else name for name in names if name != "LATIN"]
     if len(others) * 5 > len(names):
-        return max(others, key=others.count)
+        return Counter(others).most_common(1)[0][0]
     return "LATIN" if names else None
