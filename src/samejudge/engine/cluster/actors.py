@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from importlib.metadata import version
 from itertools import starmap
 from typing import cast
 
@@ -32,14 +33,15 @@ class Worker:
 
     chat, embedder = "chat", "embedder"
 
-    def __init__(self, pin: Pin, tasks: dict[str, Task]) -> None:
+    def __init__(self, pin: Pin, tasks: dict[str, Task], release: str) -> None:
         self.pin = pin
         self._tasks = tasks
         self._open: dict[str, tuple[Question | Judgement, asyncio.Future[Answer]]] = {}
         self._new: list[str] = []
         self._posted = asyncio.Event()
-        for key, task in tasks.items():
-            if replace(task, adapter=replace(task.adapter)).key != key:
+        for task in tasks.values():
+            here = replace(task.adapter).info  # the copy looks up this node's version
+            if here.version != task.adapter.info.version or version("samejudge") != release:
                 raise InputError(f"A node has another version of samejudge or {task.adapter.name}.")
             task.adapter.load()
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import replace
+from importlib.metadata import version
 from pickle import PicklingError
 from typing import Any, override
 
@@ -64,7 +65,8 @@ async def on_cluster(job: Job, pin: Pin, connect: Callable[..., Any]) -> AsyncIt
         # One worker for each CPU, node by node in turn, but no more than there are slots.
         seats = sorted((seat, node) for node, count in cpus.items() for seat in range(count))
         tasks = {task.key: task for task in job.tasks if _travels(task.adapter)}
-        links = [Link(start(Worker, node, client.pin, tasks), client) for _, node in seats[:cap]]
+        brief = (client.pin, tasks, version("samejudge"))
+        links = [Link(start(Worker, node, *brief), client) for _, node in seats[:cap]]
         for link in links:
             stack.push_async_callback(link.close)
         yield _RemoteCrew(client, _Pool(links), tasks)
