@@ -131,3 +131,4 @@ def test_a_tool_that_asks_no_judge_runs_without_one(scored, server):
     run = scored([CLEAN], tools=[as_tool(lambda row: 1, name="mine")], native_only=True)
     assert run.cell("clean", "mine").score == 1
     assert not server.calls
+    assert run.info.pin is None

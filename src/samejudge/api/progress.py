@@ -47,11 +47,11 @@ class ProgressBar(Observer):
         self.console.print(terminal(message), soft_wrap=True)
 
     @override
-    def started(self, pin: Pin, rows: int, tasks: int) -> None:
-        self._rows, self._tasks, self._embedded = rows, tasks, pin.provider == "local"
+    def started(self, pin: Pin | None, rows: int, tasks: int) -> None:
+        self._rows, self._tasks, self._embedded = rows, tasks, bool(pin and pin.provider == "local")
         self._rows_done = self._tasks_done = 0
         self._start = self._logged = time.monotonic()
-        self.say(f"Judging {rows:,} row{'s' * (rows != 1)} with {pin.judge}.")
+        self.say(f"Judging {rows:,} row{'s' * (rows != 1)}{f' with {pin.judge}' if pin else ''}.")
         if self._embedded and rows > 15:
             self.say(f"On a small CPU the embedded judge takes a minute or more a row. {_FASTER}")
         self._bar.reset(self._task, total=tasks)

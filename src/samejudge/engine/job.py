@@ -38,6 +38,11 @@ class Job:
     prelude: tuple[Job, Callable[[Iterable[RowResult]], Job]] | None = None
     """A job to do first on the same client, and how its results settle this one's rows."""
 
+    @property
+    def asks_judge(self) -> bool:
+        jobs = (self, self.prelude[0]) if self.prelude else (self,)
+        return any(adapter.asks_judge for job in jobs for adapter in job.adapters)
+
     @cached_property
     def tasks(self) -> list[Task]:
         return tasks_for(self.adapters, self.metrics, self.repeats, native_only=self.native_only)

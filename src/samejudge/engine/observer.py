@@ -13,8 +13,8 @@ class Observer:
     def say(self, message: str) -> None:
         """Something the user should read now."""
 
-    def started(self, pin: Pin, rows: int, tasks: int) -> None:
-        """This many rows still need this many tasks."""
+    def started(self, pin: Pin | None, rows: int, tasks: int) -> None:
+        """This many rows still need this many tasks. There is no pin if none asks the judge."""
 
     def advanced(self, calls: int, failed: bool) -> None:
         """One more task is done."""

@@ -31,6 +31,9 @@ async def score(job: Job, observer: Observer) -> str | None:
     earlier = job.folder.info() if job.folder.started else None
     pin = pin_for(job, earlier)
     job.judge.price_for(pin)
+    chats = job.asks_judge
+    # A folder that has never asked the judge names none.
+    unpinned = {} if chats or (earlier and earlier.pin) else {"pin": None, "check": None}
     # Until the new scores are written, run.json goes on describing the old ones.
     info = earlier or _info(job, pin)
     if earlier is None:
@@ -44,7 +47,6 @@ async def score(job: Job, observer: Observer) -> str | None:
         book = Book(job, ledger)
         stop = None
         crew: Crew | None = None
-        chats = any(adapter.asks_judge for adapter in job.adapters)
         reach = partial(
             connect, pin=pin, ledger=ledger, chats=chats, embeds=_embeds(job, pin), say=observer.say
         )
@@ -56,16 +58,20 @@ async def score(job: Job, observer: Observer) -> str | None:
                     crew = await stack.enter_async_context(on_cluster(job, pin, reach))
                 crew = crew or Crew(await stack.enter_async_context(reach(job.judge)))
                 pin = crew.client.pin
-                job.folder.write_info(info.model_copy(update={"pin": pin, "status": "running"}))
+                job.folder.write_info(
+                    info.model_copy(update={"pin": pin, "status": "running"} | unpinned)
+                )
                 stop = await _judge(work, book, crew, observer)
         job.folder.write_results(book.results())
-    job.folder.write_info(_closing_info(book.job, pin, book))
+    job.folder.write_info(_closing_info(book.job, pin, book).model_copy(update=unpinned))
     return (stop or "Some cells are still pending.") if book.pending else None
 
 
 async def _judge(work: Sequence[Work], book: Book, crew: Crew, observer: Observer) -> str:
     client = crew.client
-    observer.started(client.pin, len(work), sum(len(tasks) for _, tasks in work))
+    observer.started(
+        client.pin if book.job.asks_judge else None, len(work), sum(len(tasks) for _, tasks in work)
+    )
     try:
         await judge_rows(work, book, crew, observer)
     except asyncio.CancelledError:
