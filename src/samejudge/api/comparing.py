@@ -13,13 +13,13 @@ from samejudge.core.thresholds import ThresholdOption, parse_thresholds
 from samejudge.core.verdicts import Predicate
 from samejudge.data.columns import ColumnOption, parse_columns
 from samejudge.data.dataset import Data
-from samejudge.data.words import WordsOption, parse_label_words
 from samejudge.data.labels import join_labels
 from samejudge.data.matching import Side
 from samejudge.data.scores.files import read_score_files
 from samejudge.data.scores.joining import Comparison
 from samejudge.data.scores.naming import shared_pin
 from samejudge.data.scores.source import Series, Source
+from samejudge.data.words import WordsOption, parse_label_words
 from samejudge.store.folder import RunFolder, data_hash
 from samejudge.store.info import RunInfo, ToolInfo
 

@@ -1,6 +1,5 @@
 """A run folder, from Python. Nothing here calls a judge."""
 
-from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, fields
 from os import PathLike
