@@ -1,0 +1,1 @@
+"""The published studies: their runs, stored scores and reports."""

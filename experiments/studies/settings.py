@@ -1,0 +1,58 @@
+"""settings.toml, and the runs that it describes."""
+
+import tomllib
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+import samejudge
+from samejudge.data.cases import bundled_cases
+
+from . import datasets
+
+HERE = Path(__file__).parent
+_SETTINGS = tomllib.loads((HERE / "settings.toml").read_text(encoding="utf-8"))
+
+
+class Judge(BaseModel, extra="forbid"):
+    title: str
+    about: str
+    options: dict[str, Any]
+
+
+class Plan(BaseModel, extra="forbid"):
+    """Which rows a run takes, and how it scores them."""
+
+    title: str
+    judge: Judge
+    command: Literal["run", "replay", "probe"] = "run"
+    public: str | None = None
+    where: dict[str, list[str | bool]] = {}
+    options: dict[str, Any] = {}
+    on_request: bool = False
+
+    @property
+    def ids(self) -> list[str]:
+        if self.public:
+            return (HERE / self.public).read_text(encoding="utf-8").split()
+        cases = (asdict(row) | row.extra for row in bundled_cases().rows)
+        return [c["id"] for c in cases if all(c[k] in among for k, among in self.where.items())]
+
+    def execute(self, out: Path, upstream: Path | None = None, **options: Any) -> Any:
+        """Start the run in `out`, or resume it."""
+        options |= self.judge.options | self.options | {"out": out}
+        if self.command == "replay":
+            return samejudge.demo(recorded=True, **options)
+        data = datasets.select(self.ids, upstream) if self.public else bundled_cases(self.ids)
+        if self.command == "probe":
+            return samejudge.probe(data, **options)
+        return samejudge.run(data, **options)
+
+
+PLANS = {
+    name: Plan(**fields | {"judge": _SETTINGS["judges"][fields["judge"]]})
+    for name, fields in _SETTINGS["runs"].items()
+}
+STUDIES: dict[str, dict[str, Any]] = _SETTINGS["studies"]
