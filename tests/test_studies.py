@@ -176,6 +176,7 @@ def test_the_reports_and_the_readme_figures_are_up_to_date():
         if not path.exists() or (isinstance(made, str) and path.read_text(encoding="utf-8") != made)
     ]
     assert not stale, "Run: python -m experiments.studies build"
+    assert "<!-- figures -->\n\n| Faithfulness" in (ROOT / "README.md").read_text(encoding="utf-8")
 
 
 @pytest.fixture
