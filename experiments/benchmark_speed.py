@@ -25,17 +25,17 @@ HERE = Path(__file__).resolve().parent / "speed"
 WORDS = (
     "harbour timetable passenger ticket morning island crossing weather deck captain summer "
     "service leaves arrives costs carries from with after before the a every daily north"
-).split()  # fmt: skip
+)
 CONTENDERS = ("command", "cached", "python", "aligned", "script", "runners")
 
 
 def write_rows(path: Path, count: int) -> None:
     """Rows of an ordinary size: three passages of 80 words and an answer of 40."""
-    chance = random.Random(0)
+    chance, words = random.Random(0), WORDS.split()
 
     def text(row: int, sentences: int) -> str:
         return " ".join(
-            f"Ferry {row} {' '.join(chance.choices(WORDS, k=8))}." for _ in range(sentences)
+            f"Ferry {row} {' '.join(chance.choices(words, k=8))}." for _ in range(sentences)
         )
 
     with path.open("w") as file:

@@ -81,7 +81,7 @@ def test_the_command_on_a_wide_table(tmp_path, out):
     words = "--label-words good=true,bad=false --threshold mine=0.5"
     result = CliRunner().invoke(app, f"wide.csv {options} {words}", catch_exceptions=False)
     assert result.exit_code == 0
-    assert "Labels: 1 faithful, 2 unfaithful, 0 unlabelled." in result.output
+    assert "Labels for faithfulness: 1 good, 2 bad and 0 unlabelled." in result.output
     assert "read mine as mine:faithfulness" in result.output
     assert table(out) == {"mine": [1, -1, 0.25], "yours": [0.5, 0, 1]}
     assert table(out, field="status")["mine"] == ["ok", "failed", "ok"]

@@ -198,7 +198,7 @@ def test_bad_settings_are_refused_before_any_call(server, scored, judge_options)
     for rows, options, message in (
         (ROWS, {"probes": "dates"}, "Did you mean 'date'"),
         (ROWS, {"limit": 0}, "at least 1"),
-        (ROWS, {"dry_run": True}, "no dry run"),
+        (ROWS, {"dry_run": True}, "Only run has a dry run"),
         (ROWS[:1], {"probes": "date"}, "None of the 1 rows fits date"),
         ([CLEAN | {"faithful": False}], {}, "no row to probe"),
     ):

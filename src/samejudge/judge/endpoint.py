@@ -18,7 +18,7 @@ import truststore
 
 from samejudge.judge.messages import MALFORMED, Json, Reply
 from samejudge.judge.presets import Address
-from samejudge.judge.slots import Slots
+from samejudge.judge.slots import Quota, Slots
 
 FIRST_DELAY = 0.5
 """Seconds before the first retry. The delay doubles up to _LONGEST_DELAY."""
@@ -59,6 +59,8 @@ class Endpoint:
         self.address = address
         self.slots = slots
         self._session = session
+        # Retries keep their slot, so each attempt also passes this gate, which finds the quota.
+        self._quota = Quota(slots.cap)
         self.on_loss: Callable[[str], None] = lambda body: None
         """Told of each attempt that may have been billed and gave no reply."""
 
@@ -83,12 +85,13 @@ class Endpoint:
         """Send until a reply comes or patience runs out. The caller holds a slot throughout."""
         patience, delay = _PATIENCE, FIRST_DELAY
         while True:
-            cuts = self.slots.cuts
             try:
-                reply = await self._attempt(path, body, read)
+                async with self._quota.held(patience):
+                    cuts = self._quota.cuts
+                    reply = await self._attempt(path, body, read)
             except Unanswered as error:
                 if error.wear != _ERROR:
-                    self.slots.shrink(cuts)
+                    self._quota.shrink(cuts)
                 patience -= error.wear
                 no_server = isinstance(error.__cause__, aiohttp.ClientConnectorError)
                 if error.maybe_billed and not no_server:
@@ -99,7 +102,7 @@ class Endpoint:
                 await asyncio.sleep(max(error.retry_after, delay * random.uniform(0.5, 1)))
                 delay = min(2 * delay, _LONGEST_DELAY)
             else:
-                self.slots.grow()
+                self._quota.grow()
                 return reply
 
     async def context_window(self, model: str) -> int | None:

@@ -10,20 +10,14 @@ _BACK_OFF = 0.7
 
 
 class Slots:
-    """A semaphore that serves the lowest priority first and finds the quota by itself.
-
-    The limit shrinks when the judge is overloaded, and grows back to the cap by about one slot
-    per round trip. Priorities are row numbers, so rows finish in order.
-    """
+    """A semaphore that serves the lowest priority first, so that rows finish in order."""
 
     def __init__(self, cap: int) -> None:
-        self._cap = cap
+        self.cap = cap
         self._limit = float(cap)
         self._busy = 0
         self._queue: list[tuple[int, int, asyncio.Future[None]]] = []
         self._arrivals = count()
-        self.cuts = 0
-        """How often the limit has shrunk."""
 
     @asynccontextmanager
     async def held(self, priority: int) -> AsyncIterator[None]:
@@ -38,18 +32,25 @@ class Slots:
                 self._busy -= 1
                 self._admit()
 
-    def grow(self) -> None:
-        self._limit = min(self._cap, self._limit + 1 / self._limit)
-
-    def shrink(self, cuts_when_sent: int) -> None:
-        """Back off, once for all the requests that were sent under the same limit."""
-        if cuts_when_sent == self.cuts:
-            self._limit = max(1, self._limit * _BACK_OFF)
-            self.cuts += 1
-
     def _admit(self) -> None:
         while self._queue and self._busy < int(self._limit):
             *_, turn = heapq.heappop(self._queue)
             if not turn.cancelled():
                 self._busy += 1
                 turn.set_result(None)
+
+
+class Quota(Slots):
+    """Shrinks when the judge is overloaded, and grows back by about one slot per round trip."""
+
+    cuts = 0
+    """How often it has shrunk."""
+
+    def grow(self) -> None:
+        self._limit = min(self.cap, self._limit + 1 / self._limit)
+
+    def shrink(self, cuts_when_sent: int) -> None:
+        """Back off, once for all the requests that were sent under the same limit."""
+        if cuts_when_sent == self.cuts:
+            self._limit = max(1, self._limit * _BACK_OFF)
+            self.cuts += 1

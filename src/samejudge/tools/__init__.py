@@ -1,6 +1,7 @@
 """One adapter per tool, and what it takes to write another. Nothing else imports a tool."""
 
 import os
+import warnings
 
 from samejudge.core.rows import Row
 from samejudge.core.scores import Claim, Evidence, Metric, Reason
@@ -14,6 +15,7 @@ __all__ = [
     "Predicate", "Reason", "Row", "Verdict", "as_tool",
 ]  # fmt: skip
 
+warnings.filterwarnings("ignore", "IProgress not found")  # about progress bars that stay unused
 # The tools read these when they are imported.
 os.environ.update(
     RAGAS_DO_NOT_TRACK="true",

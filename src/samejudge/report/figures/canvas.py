@@ -85,10 +85,19 @@ class Panel:
         self.add(LineCollection([*np.stack(ends, axis=-1).reshape(-1, 2, 2)], **style))
 
 
+class _Displayable(Figure):
+    """IPython skips a figure that has no Axes, and these draw straight on the page."""
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, bytes]:
+        with styled():
+            self.savefig(picture := BytesIO(), format="png", dpi=130)
+        return {"image/png": picture.getvalue()}
+
+
 class Chart:
     def __init__(self, name: str, height: float, caption: str) -> None:
         self.name, self.caption, self.height = name, caption, height + _FOOT
-        self.figure = Figure((WIDTH, self.height))
+        self.figure = _Displayable((WIDTH, self.height))
         downwards = Affine2D().scale(1, -1).translate(0, self.height)
         self.page = Panel(self.figure, downwards + self.figure.dpi_scale_trans)
         self.text = self.page.text
