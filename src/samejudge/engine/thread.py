@@ -1,11 +1,13 @@
 """An event loop of the run's own, so that the caller's loop is neither needed nor patched."""
 
 import asyncio
+import gc
+import sys
 import threading
 from _asyncio import Task
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterator
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 
@@ -47,9 +49,26 @@ class Background[T]:
 
     def _run(self) -> None:
         self._task.add_done_callback(lambda _: self._loop.stop())
-        self._loop.run_forever()
+        with _tuned_interpreter():
+            self._loop.run_forever()
         self._loop.close()
         try:
             self._done.set_result(self._task.result())
         except BaseException as error:
             self._done.set_exception(error)
+
+
+@contextmanager
+def _tuned_interpreter() -> Iterator[None]:
+    """The tools' imports make a million lasting objects, which the collector would keep scanning,
+    and would hold up each step of the loop for the five milliseconds of a thread's turn."""
+    tuned = (50_000, 0.0005)
+    before = gc.get_threshold()[0], sys.getswitchinterval()
+    gc.set_threshold(tuned[0])
+    sys.setswitchinterval(tuned[1])
+    try:
+        yield
+    finally:
+        if before[0] != tuned[0]:  # else another run is under way, and will put them back
+            gc.set_threshold(before[0])
+            sys.setswitchinterval(before[1])
