@@ -73,8 +73,9 @@ def _hang_up(port: int | None) -> None:
 
 def _runtime() -> Any:
     # OpenMP reads this on loading. Its default spins for milliseconds at every barrier,
-    # which starves the thread that it waits for when the machine is busy.
-    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    # which starves the thread that it waits for when the machine is busy. Sleeping at once
+    # slows generation by two fifths.
+    os.environ.setdefault("GOMP_SPINCOUNT", "20000")
     try:
         import xllamacpp
     except ImportError as error:
