@@ -44,17 +44,17 @@ constraints: $(UV)
 		--python-version $$(cat .python-version) --no-header --no-annotate -o constraints.txt
 
 $(UV):
-	$(PYTHON) -m pip install --quiet --disable-pip-version-check --root-user-action ignore \
+	@$(PYTHON) -m pip install --quiet --disable-pip-version-check --root-user-action ignore \
 		--only-binary :all: --target .tools uv
 
 .venv/pyvenv.cfg: | $(UV)
-	$(UV) venv --quiet --python $$(cat .python-version) .venv
+	@$(UV) venv --quiet --python $$(cat .python-version) .venv
 
 .venv/installed: pyproject.toml constraints.txt | .venv/pyvenv.cfg $(UV)
 	@echo "Installing samejudge and the three tools into .venv. This takes a minute or two."
-	$(INSTALL) --editable .
+	@$(INSTALL) --editable .
 	@touch $@
 
 .venv/installed-dev: .venv/installed
-	$(INSTALL) --group dev
+	@$(INSTALL) --group dev
 	@touch $@

@@ -159,7 +159,7 @@ print({"ragas", "deepeval", "llama_index", "pandas", "matplotlib", "numpy"} & se
 
 def test_the_embedded_judge_scores_a_row_for_real(tmp_path):
     judge = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
-    options = {"max_tokens": 150, "native_only": True, "quiet": True}
+    options = {"max_tokens": 100, "native_only": True, "quiet": True}
     run = samejudge.run([CLEAN], judge=judge, out=tmp_path / "run", **options)
     assert run.info.status == "finished"
     assert run.info.pin.revision
@@ -188,3 +188,9 @@ with job.folder.claimed():
     asyncio.run(runner.score(job, Watch()))
 """
     assert python(code, tmp_path) == "set()"
+
+
+def test_even_a_tiny_embedded_judge_gives_a_rubric_that_llamaindex_can_read(scored):
+    judge = {"judge": "local:HuggingFaceTB/SmolLM2-135M-Instruct", "base_url": None}
+    run = scored([CLEAN], tools="llamaindex", metrics="answer_relevancy", native_only=True, **judge)
+    assert run.scores.score.notna().all()

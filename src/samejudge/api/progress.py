@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import override
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 
 from samejudge.core.pin import Pin
 from samejudge.core.rows import Row
@@ -25,8 +25,10 @@ class ProgressBar(Observer):
         self.console = Console(stderr=True)
         self._bar = Progress(
             TextColumn("Judging"),
-            BarColumn(bar_width=20),
+            BarColumn(bar_width=12),
             TextColumn("{task.description}"),
+            TimeElapsedColumn(),
+            TextColumn("gone,"),
             TimeRemainingColumn(),
             TextColumn("left"),
             console=self.console,

@@ -1,4 +1,4 @@
-"""The options that every judging command shares.
+"""The options that several commands share.
 
 An option that is not given is not passed on, so each default stands once, in the Python API.
 """
@@ -70,8 +70,15 @@ SCORING: Options = {
 DATA: Options = {
     "column": _option(list[str], "Data", "ROLE=NAME", "A column's role, such as answer=reply."),
     "limit": _option(int, "Data", "N", "Take a seeded sample of N rows."),
-    "label_words": _option(str, "Data", "WORD=true,...", "The meaning of unusual labels."),
+    "label_words": _option(list[str], "Data", "WORD=true,...", "The meaning of unusual labels."),
     "labels_random": _switch("Data", "--labels-random", "The labelled rows are a random sample."),
+}
+
+ANALYSIS: Options = {
+    "threshold": SCORING["threshold"],
+    "by": _option(str, "Scoring", "COLUMN", "Split the analysis by this column."),
+    "labels": _option(Path, "Data", "FILE", "Labels to join to the rows."),
+    **{name: DATA[name] for name in ("labels_random", "label_words", "column")},
 }
 
 OUTPUT: Options = {

@@ -49,10 +49,10 @@ class Judge:
         self._idle = asyncio.Event()
         self._idle.set()
 
-    async def text(self, prompt: Prompt) -> str:
-        """The reply as free text, without the model's thinking."""
+    async def text(self, prompt: Prompt, grammar: str | None = None) -> str:
+        """The reply as free text, without the model's thinking. A grammar is in GBNF."""
         async with self._asking(prompt):
-            reply = await self._chat(prompt, None)
+            reply = await self._chat(prompt, None, grammar)
             if not (text := _after_thinking(reply)).strip():
                 raise CallFailed(Reason.BAD_REPLY.because("it is empty"))
             self.unwrapped += text != reply
@@ -110,9 +110,11 @@ class Judge:
             if not self._open:
                 self._idle.set()
 
-    async def _chat(self, prompt: Prompt, schema: type[BaseModel] | Json | None) -> str:
+    async def _chat(
+        self, prompt: Prompt, schema: type[BaseModel] | Json | None, grammar: str | None = None
+    ) -> str:
         text = prompt if isinstance(prompt, str) else "\n".join(m["content"] for m in prompt)
-        request = chat_request(self.pin, prompt, schema, self._sample(text))
+        request = chat_request(self.pin, prompt, schema, self._sample(text), grammar)
         reply = await self._client.reply(self._client.chat, request, self._priority)
         self.tokens[request.key[:12]] = (reply.input_tokens, reply.output_tokens)
         if reply.finish == "refused":

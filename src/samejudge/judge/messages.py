@@ -81,10 +81,12 @@ def chat_request(
     prompt: Prompt,
     schema: type[BaseModel] | Json | None = None,
     sample: tuple[object, ...] = (),
+    grammar: str | None = None,
 ) -> Request:
     """The one place where a request gets its settings.
 
     Requests that differ in `sample` are separate draws, each with a seed derived from the pin's.
+    A `grammar` does for free text what a schema does for JSON. Only the embedded judge takes one.
     """
     body: Json = {
         "model": pin.model,
@@ -93,6 +95,7 @@ def chat_request(
         "seed": int(digest(repr((pin.seed, sample)))[:7], 16) if sample else pin.seed,
         pin.dialect.limit_name: pin.max_tokens,
         "response_format": _response_format(schema),
+        "grammar": grammar if pin.provider == "local" else None,
     }
     sent = {k: v for k, v in body.items() if v is not None and k not in pin.dialect.dropped}
     text = json.dumps(sent | pin.extra_body)

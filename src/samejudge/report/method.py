@@ -11,7 +11,7 @@ from samejudge.report.words import Names, series
 
 _TRANSPORT = (
     "Where a tool expects a structure and the endpoint accepts one, a JSON schema goes with the "
-    "request.",
+    "request. The embedded judge is also held to the form that LlamaIndex's rubrics ask for.",
     "Replies are unwrapped from code fences and thinking tags before the tool reads them.",
     "At temperature 0, identical requests and samples are sent once and share the reply.",
     "Tools are told the judge's context window. Where it is unknown, passages go whole.",

@@ -19,6 +19,8 @@ from samejudge.tools.adapter import Adapter, Outcome, all_or_none
 
 _OPENING = re.compile(r"\W*(?:answer\W*)?(yes|no)\b", re.IGNORECASE)
 _CAPITALS = re.compile(r"\b(?:YES|NO)\b")
+# The form that the rubric prompts ask for. Left to itself, the embedded judge writes "[Yes] 2".
+_RUBRIC = r'root ::= [^\[]{1,900} "[RESULT] " [0-9] ("." [0-9])?'
 # Declared when the window is unknown, so that passages go whole. The library would assume 3,900.
 _NO_WINDOW = 100_000_000
 
@@ -87,7 +89,7 @@ class LlamaIndex(Adapter):
 
 
 async def _rated(kind: type[Any], row: Row, judge: Judge) -> Outcome:
-    result = await _evaluated(kind, row, row.answer, judge)
+    result = await _evaluated(kind, row, row.answer, judge, _RUBRIC)
     if result.score is not None:
         return Outcome(result.score, [Claim(text="", reason=result.feedback)])
     if not judge.tokens:
@@ -95,8 +97,10 @@ async def _rated(kind: type[Any], row: Row, judge: Judge) -> Outcome:
     raise CallFailed(Reason.BAD_REPLY.because("LlamaIndex found no [RESULT] and number in it"))
 
 
-async def _evaluated(kind: type[Any], row: Row, response: str, judge: Judge) -> Any:
-    evaluator = kind(llm=_bridge()(judge=judge))
+async def _evaluated(
+    kind: type[Any], row: Row, response: str, judge: Judge, grammar: str | None = None
+) -> Any:
+    evaluator = kind(llm=_bridge()(judge=judge, grammar=grammar))
     return await evaluator.aevaluate(query=row.question, response=response, contexts=row.contexts)
 
 
@@ -124,6 +128,7 @@ def _bridge() -> type[Any]:
 
     class Bridge(CustomLLM):
         judge: Any
+        grammar: str | None = None
 
         @property
         def metadata(self) -> Any:
@@ -135,7 +140,7 @@ def _bridge() -> type[Any]:
             )
 
         async def acomplete(self, prompt: str, formatted: bool = False, **_: object) -> Any:
-            return CompletionResponse(text=await self.judge.text(prompt))
+            return CompletionResponse(text=await self.judge.text(prompt, self.grammar))
 
         def complete(self, *_: object, **__: object) -> NoReturn:
             raise NotImplementedError("the judge is asynchronous")
