@@ -19,9 +19,9 @@ test: .venv/installed-dev
 EXTRAS ?= azure
 test-extras: $(UV)
 	$(UV) venv --quiet --allow-existing --python $$(cat .python-version) .venv-extras
-	$(UV) pip install --quiet --python .venv-extras --compile-bytecode \
+	$(UV) pip install --quiet --python .venv-extras \
 		--only-binary :all: --no-binary samejudge --editable '.[$(EXTRAS)]' hypothesis
-	.venv-extras/bin/pytest --numprocesses 2 tests/tools tests/data tests/test_compare.py \
+	.venv-extras/bin/pytest tests/tools tests/data tests/test_compare.py \
 		-k 'azure or nli or data or compare'
 
 lint: .venv/installed-dev
