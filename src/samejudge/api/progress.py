@@ -55,7 +55,7 @@ class ProgressBar(Observer):
         self._start = self._logged = time.monotonic()
         self.say(f"Judging {rows:,} row{'s' * (rows != 1)}{f' with {pin.judge}' if pin else ''}.")
         if self._embedded and rows > 15:
-            self.say(f"On a small CPU the embedded judge takes a minute or more a row. {_FASTER}")
+            self.say(f"On a small CPU the embedded judge takes minutes for each row. {_FASTER}")
         self._bar.reset(self._task, total=tasks)
         if self._drawn:
             self._bar.start()

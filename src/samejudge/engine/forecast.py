@@ -30,7 +30,7 @@ _REASON = "The passages state this in so many words, so it follows from them."
 # Seconds for a call, a prompt token and a reply token. The embedded judge's are for two cores,
 # with the prompts' fixed openings cached.
 _HOSTED_PACE = (0.5, 0, 1 / 60)
-_EMBEDDED_PACE = (0, 1 / 100, 1 / 17)
+_EMBEDDED_PACE = (0, 1 / 60, 1 / 9)
 
 
 @dataclass(frozen=True)
