@@ -207,7 +207,7 @@ def test_a_drop_in_accuracy_is_a_missed_target(altered):
 
 
 def test_a_change_of_judge_is_told_from_a_change_of_tool(cases, tmp_path):
-    both = {"cases-large": cases, "held-out-embedded": cases.where("split == 'held-out'", "")}
+    both = {"cases-large": cases, "cases-embedded": cases.where("split == 'held-out'", "")}
     blocks = list(tool_or_judge.report(both, STUDIES["tool-or-judge"]))
     assert sum("changing the judge by 0.000" in str(block) for block in blocks) == 2
     assert not any("changing the tool moves a score by 0.000" in str(block) for block in blocks)

@@ -45,19 +45,19 @@ def report(results: Results, settings: dict[str, Any]) -> Iterator[Block]:
     )
     yield from remainder(samples)
     yield from _tables(samples, "ladder")
-    yield "## The held-out cases under the embedded judge"
-    if held_out := results.get("held-out-embedded"):
-        sample = Sample(held_out)
+    yield "## Twenty bundled cases under the embedded judge"
+    if embedded := results.get("cases-embedded"):
+        sample = Sample(embedded)
         yield (
             "The targets were set for a strong judge, and are shown for comparison. These rows are "
             "too few for a bootstrap interval, so any drop in AUROC counts as a miss."
         )
         yield scorecard([sample], targets)
-        yield kinds(held_out, targets["kinds"])
+        yield kinds(embedded, targets["kinds"])
         yield from remainder([sample])
         yield from _tables([sample], "ladder-embedded")
     else:
-        yield not_run("held-out-embedded")
+        yield not_run("cases-embedded")
     yield "## CLAPNQ under the embedded judge"
     clapnq = results.get("clapnq-embedded")
     yield from _native(clapnq) if clapnq else [not_run("clapnq-embedded")]

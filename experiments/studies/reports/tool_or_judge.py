@@ -19,7 +19,7 @@ TITLE = "Tool or judge?"
 
 def report(results: Results, settings: dict[str, Any]) -> Iterator[Block]:
     yield (
-        "Three tools score the faithfulness of the held-out cases under two judges. A gap is the "
+        "Three tools score the faithfulness of twenty bundled cases under two judges. A gap is the "
         "mean distance between two scores for a case, after changing either the tool or the judge."
     )
     yield "## The gaps"

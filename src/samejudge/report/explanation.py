@@ -58,7 +58,7 @@ class RowExplanation(Displayed):
             if content := list(section):
                 parts += [Rule(Text(title, "bold"), align="left", style="dim"), *content, Text()]
         if data.info.replies:
-            parts.append(terminal(f"Replies: {data.info.replies}", "dim"))
+            parts.append(terminal(data.info.replies, "dim"))
         return Constrain(Group(*parts, signature(data.info.signature)), _WIDEST)
 
     def compact(self) -> RenderableType:
