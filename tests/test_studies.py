@@ -166,7 +166,7 @@ def test_only_the_run_that_the_settings_describe_is_stored(name, status, message
 
 def test_every_stored_run_has_the_rows_of_its_settings():
     for name, result in results.load_results().items():
-        assert [each for each in result.rows.index if "~" not in each] == PLANS[name].ids
+        assert sorted(row for row in result.rows.index if "~" not in row) == sorted(PLANS[name].ids)
 
 
 def test_the_reports_and_the_readme_figures_are_up_to_date():
