@@ -6,7 +6,7 @@ from dataclasses import replace
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from samejudge.api.demonstrating import RECORDED_JUDGE, RECORDING
+from samejudge.api.demonstrating import use_recording
 from samejudge.api.planning import plan
 from samejudge.api.running import complete
 from samejudge.core.errors import InputError
@@ -32,8 +32,7 @@ def check(*, limit: int | None = None, recorded: bool = False, **options: Any) -
     """
     if limit is not None and limit < _FEWEST_CASES:
         raise InputError(f"A check needs --limit {_FEWEST_CASES} or more, not {limit}.")
-    if recorded and options.setdefault("judge", RECORDED_JUDGE) != RECORDED_JUDGE:
-        raise InputError("--recorded replays its own judge, so it takes no --judge.")
+    recording = use_recording(options) if recorded else None
     name = re.sub(r"[^\w.]+", "-", options.get("judge", "local"))
     options.setdefault("out", f"runs/check-{name}")
     cases = bundled_cases()
@@ -50,7 +49,7 @@ def check(*, limit: int | None = None, recorded: bool = False, **options: Any) -
         job,
         dataset=replace(cases, name=_NAME, rows=_sample(cases.rows, limit, job.judge.seed)),
         adapters=[*job.adapters, Reference()],
-        recording=RECORDING if recorded else None,
+        recording=recording,
     )
     Background(complete(job, write=lambda _: None)).result()
 

@@ -26,13 +26,19 @@ def demo(*, all: bool = False, recorded: bool = False, **options: Any) -> Run:
 
     With `recorded`, a large model's stored replies to every case go through the real tools.
     """
-    if recorded and options.setdefault("judge", RECORDED_JUDGE) != RECORDED_JUDGE:
-        raise InputError("--recorded replays its own judge, so it takes no --judge.")
+    recording = use_recording(options) if recorded else None
     options.setdefault("out", "runs/demo-recorded" if recorded else "runs/demo")
     job = plan(cases.bundled_cases(None if all or recorded else cases.DEMO_CASES), **options)
-    if recorded:
-        return Background(complete(replace(job, recording=RECORDING))).result()
+    if recording:
+        return Background(complete(replace(job, recording=recording))).result()
     return Background(complete(job, None if job.quiet else _RowByRow())).result()
+
+
+def use_recording(options: dict[str, Any]) -> Path:
+    """Point the options at the recorded judge, and give its replies."""
+    if options.setdefault("judge", RECORDED_JUDGE) != RECORDED_JUDGE:
+        raise InputError("--recorded replays its own judge, so it takes no --judge.")
+    return RECORDING
 
 
 class _RowByRow(ProgressBar):
