@@ -1,14 +1,15 @@
-"""samejudge explain."""
+"""samejudge explain"""
 
-from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument
+
+from samejudge.cli.options import RunArgument
 
 
 def explain(
-    run: Annotated[Path, typer.Argument(help="A run folder.")],
-    row_id: Annotated[str, typer.Argument(metavar="ID", help="The id of one of its rows.")],
+    run: RunArgument,
+    row_id: Annotated[str, Argument(metavar="ID", help="The id of one of its rows.")],
 ) -> None:
     """Show one row: its claims, each tool's verdicts, the evidence, and why the tools differ."""
     from rich.console import Console

@@ -8,83 +8,88 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from samejudge.core.errors import InputError
+from samejudge.core.scores import View
 from samejudge.core.verdicts import Predicate
+
+RunArgument = Annotated[Path, Argument(help="A run folder.")]
 
 type Options = dict[str, Any]
 type _Command = Callable[..., None]
 
 
-def _option(kind: type, panel: str, metavar: str, text: str, default: str | None = None) -> Any:
+def option(kind: type, panel: str, metavar: str, text: str, default: str | None = None) -> Any:
     option = Option(
         metavar=metavar, help=text, show_default=default or False, rich_help_panel=panel
     )
     return Annotated[kind | None, option]
 
 
-def _switch(panel: str, name: str, text: str) -> Any:
+def switch(panel: str, name: str, text: str) -> Any:
     return Annotated[bool | None, Option(name, help=text, rich_help_panel=panel)]
 
 
 JUDGE: Options = {
-    "judge": _option(
+    "judge": option(
         str,
         "Judge",
         "PROVIDER:MODEL",
         "openai, azure, anthropic, gemini, openrouter, ollama, vllm, llamacpp, batch or local.",
         "local, the embedded judge",
     ),
-    "base_url": _option(str, "Judge", "URL", "With openai, any compatible server."),
-    "embedder": _option(str, "Judge", "PROVIDER:MODEL", "For Ragas's relevancy.", "local"),
-    "temperature": _option(str, "Judge", "NUMBER", "'none' leaves it out.", "0"),
-    "seed": _option(int, "Judge", "N", "For the judge and for every sample.", "0"),
-    "max_tokens": _option(int, "Judge", "N", "The longest reply.", "4096; 2048 when embedded"),
-    "context_window": _option(int, "Judge", "N", "The judge's window, if it does not tell."),
-    "extra_body": _option(str, "Judge", "JSON", "Joins every request and the pin."),
-    "concurrency": _option(int, "Judge", "N", "The most requests in flight.", "by provider"),
-    "timeout": _option(float, "Judge", "SECONDS", "The wait for one reply.", "120"),
-    "budget": _option(float, "Judge", "DOLLARS", "Stop before this command spends more."),
-    "price": _option(str, "Judge", "IN,OUT", "Dollars per million tokens, where unknown."),
-    "batch_results": _option(list[Path], "Judge", "FILE", "Take in a batch's results."),
+    "base_url": option(str, "Judge", "URL", "With openai, any compatible server."),
+    "embedder": option(str, "Judge", "PROVIDER:MODEL", "For Ragas's relevancy.", "local"),
+    "temperature": option(str, "Judge", "NUMBER", "'none' leaves it out.", "0"),
+    "seed": option(int, "Judge", "N", "For the judge and for every sample.", "0"),
+    "max_tokens": option(int, "Judge", "N", "The longest reply.", "4096; 2048 when embedded"),
+    "context_window": option(int, "Judge", "N", "The judge's window, if it does not tell."),
+    "extra_body": option(str, "Judge", "JSON", "Joins every request and the pin."),
+    "concurrency": option(int, "Judge", "N", "The most requests in flight.", "by provider"),
+    "timeout": option(float, "Judge", "SECONDS", "The wait for one reply.", "120"),
+    "budget": option(float, "Judge", "DOLLARS", "Stop before this command spends more."),
+    "price": option(str, "Judge", "IN,OUT", "Dollars per million tokens, where unknown."),
+    "batch_results": option(list[Path], "Judge", "FILE", "Take in a batch's results."),
 }
 
 SCORING: Options = {
-    "tools": _option(str, "Scoring", "A,B", "The tools to run.", "ragas,deepeval,llamaindex"),
-    "metrics": _option(
+    "tools": option(str, "Scoring", "A,B", "The tools to run.", "ragas,deepeval,llamaindex"),
+    "metrics": option(
         str, "Scoring", "A,B", "Also context_relevancy.", "faithfulness,answer_relevancy"
     ),
-    "predicate": _option(str, "Scoring", "NAME", f"{', '.join(Predicate)}.", "entailed"),
-    "threshold": _option(
+    "predicate": option(str, "Scoring", "NAME", f"{', '.join(Predicate)}.", "entailed"),
+    "threshold": option(
         list[str],
         "Scoring",
         "[TOOL=]VALUE",
         "The lowest score that passes.",
         "1 for faithfulness, 0.5 for relevancy",
     ),
-    "native_only": _switch("Scoring", "--native-only", "Skip harmonisation."),
-    "repeats": _option(int, "Scoring", "N", "Judge every row N times, to measure noise.", "1"),
+    "native_only": switch("Scoring", "--native-only", "Skip harmonisation."),
+    "repeats": option(int, "Scoring", "N", "Judge every row N times, to measure noise.", "1"),
 }
 
+VIEW: Options = {"view": option(str, "Scoring", "NAME", f"{', '.join(View)}.", "native")}
+
 DATA: Options = {
-    "column": _option(list[str], "Data", "ROLE=NAME", "A column's role, such as answer=reply."),
-    "limit": _option(int, "Data", "N", "Take a seeded sample of N rows."),
-    "label_words": _option(list[str], "Data", "WORD=true,...", "The meaning of unusual labels."),
-    "labels_random": _switch("Data", "--labels-random", "The labelled rows are a random sample."),
+    "column": option(list[str], "Data", "ROLE=NAME", "A column's role, such as answer=reply."),
+    "limit": option(int, "Data", "N", "Take a seeded sample of N rows."),
+    "label_words": option(list[str], "Data", "WORD=true,...", "The meaning of unusual labels."),
+    "labels_random": switch("Data", "--labels-random", "The labelled rows are a random sample."),
 }
 
 ANALYSIS: Options = {
     "threshold": SCORING["threshold"],
-    "by": _option(str, "Scoring", "COLUMN", "Split the analysis by this column."),
-    "labels": _option(Path, "Data", "FILE", "Labels to join to the rows."),
+    "by": option(str, "Scoring", "COLUMN", "Split the analysis by this column."),
+    "labels": option(Path, "Data", "FILE", "Labels to join to the rows."),
     **{name: DATA[name] for name in ("labels_random", "label_words", "column")},
 }
 
 OUTPUT: Options = {
-    "out": _option(Path, "Output", "DIR", "The run folder.", "runs/NAME"),
-    "no_text": _switch("Output", "--no-text", "Leave users' text out of the reports."),
-    "quiet": _switch("Output", "--quiet", "Show no progress."),
+    "out": option(Path, "Output", "DIR", "The run folder.", "runs/NAME"),
+    "no_text": switch("Output", "--no-text", "Leave users' text out of the reports."),
+    "quiet": switch("Output", "--quiet", "Show no progress."),
 }
 
 

@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
-from samejudge.cli.options import ANALYSIS, taking
+from samejudge.cli.options import ANALYSIS, RunArgument, taking
 from samejudge.report.text import printable
 
 
 @taking(ANALYSIS)
 def report(
-    run: Annotated[Path, Argument(help="A run folder.")],
+    run: RunArgument,
     no_text: Annotated[
         bool | None,
         Option("--no-text/--text", help="Leave users' text out of the reports, or put it back."),
