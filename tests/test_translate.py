@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-import typer
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from synthetic import TOOLS, synthetic_run
@@ -14,20 +13,19 @@ from typer.testing import CliRunner
 from samejudge.analysis.causes import Category
 from samejudge.analysis.switching import DECLINED, THRESHOLDS, shorten
 from samejudge.analysis.tables import RunTables
-from samejudge.cli.gate import gate
-from samejudge.cli.translate import translate as translate_command
+from samejudge.api.results import load
+from samejudge.cli import app
 from samejudge.core.errors import InputError
-from samejudge.core.scores import Metric, View
-from samejudge.report.translation import translate
-
-app = typer.Typer()
-app.command("translate")(translate_command)
-app.command("gate")(gate)
+from samejudge.core.scores import Cell, Metric, View
 
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     return synthetic_run(tmp_path_factory.mktemp("runs") / "it's [red]my $run", 240)
+
+
+def translate(folder, source, target, **options):
+    return load(folder.path).translate(source, target, **options)
 
 
 def prose(result):
@@ -70,7 +68,7 @@ def test_a_step_already_taken_is_never_the_cause(run):
 
 def test_relevancy_takes_the_runs_threshold_and_sets_declined_answers_apart(run):
     result = translate(run, "ragas", "deepeval", metric="answer_relevancy")
-    assert result.translation.threshold == 0.5
+    assert result.data.translation.threshold == 0.5
     assert DECLINED in [flips.cause for flips in result.proposal.flips]
 
 
@@ -79,6 +77,28 @@ def test_without_a_sound_translation_the_nearest_pass_rate_is_still_given(run):
     assert "no sound translation to LlamaIndex" in text
     assert "pass rate is LlamaIndex ≥ 1, and it fails different rows" in text
     assert "ragas-legacy" not in text
+
+
+def test_a_threshold_that_moves_the_pass_rate_says_so_first(tmp_path):
+    folder = synthetic_run(tmp_path, 100, tools=("ragas", "deepeval"), native_only=True)
+    # DeepEval passes 70 rows. Ragas can pass 100, 50 of those 70, or 25 of them.
+    scores = {"deepeval": [1] * 70 + [0] * 30, "ragas": [1] * 25 + [0.8] * 25 + [0.2] * 50}
+    folder.write_results(
+        (
+            row,
+            [
+                Cell(row.id, tool, "faithfulness", "native", 0, None, of[n], None, None, "ok", "")
+                for tool, of in scores.items()
+            ],
+            [],
+        )
+        for n, row in enumerate(list(folder.rows()))
+    )
+    assert prose(translate(folder, "deepeval:0.5", "ragas")).startswith(
+        "Ragas ≥ 0.8 agrees best with DeepEval ≥ 0.5, but the pass rate falls from 70.0% to 50.0%."
+    )
+    opening = load(folder.path)._repr_html_()
+    assert "In 1 of them it changes the pass rate, by 20 points." in opening
 
 
 def test_it_names_the_api_and_the_judge_that_it_holds_for(run):
@@ -100,10 +120,10 @@ def test_imported_names_stay_text_and_may_hold_colons(tmp_path):
     source.write_info(source.info().model_copy(update={"tools": tools, "pin": None}))
 
     result = translate(source, "ragas@x:y:0.9", names["deepeval"])
-    assert (result.translation.source, result.translation.threshold) == ("ragas@x:y", 0.9)
+    assert (result.data.translation.source, result.data.translation.threshold) == ("ragas@x:y", 0.9)
     assert "[red]b" in str(result) and "\x1b" not in str(result)
     assert "The judges differ" in prose(result)
-    assert "<i>" not in replace(result, metric="<i>")._repr_html_()
+    assert "<i>" not in replace(result, data=replace(result.data, metric="<i>"))._repr_html_()
 
 
 def test_a_small_run_says_why_nothing_was_attempted(tmp_path):

@@ -14,6 +14,7 @@ from samejudge.analysis.explanation import explain
 from samejudge.analysis.summary import Summary, summarise
 from samejudge.analysis.summary.metrics import summarise_metric
 from samejudge.analysis.summary.scope import Scope
+from samejudge.analysis.switching import switch
 from samejudge.analysis.tables import RunTables
 from samejudge.core.errors import InputError, unknown
 from samejudge.core.rows import Row
@@ -29,7 +30,7 @@ from samejudge.report.gate import GateResult, gate
 from samejudge.report.notebook import AgreementReport
 from samejudge.report.pages import fragment
 from samejudge.report.tables import agreement
-from samejudge.report.translation import SwitchResult, translate
+from samejudge.report.translation import SwitchResult
 from samejudge.report.words import Names, count
 from samejudge.report.writing import write_report
 from samejudge.store.checks import find_check
@@ -118,7 +119,8 @@ class Run:
     def attribution(self, *, rows: bool = False) -> pd.DataFrame:
         """Each pair's mean faithfulness gap and its parts, or with `rows` each row's.
 
-        The parts add up to the native gap. Only rows scored at every step are used.
+        A step's part is the gap that it removes, and is negative where it adds to the gap. The
+        parts add up to the native gap. Only rows scored at every step are used.
         """
         found = attribute_pairs(self.scores)
         frames = {(pair.first, pair.second): pair.rows for pair in found if not pair.undefined}
@@ -142,7 +144,7 @@ class Run:
 
         The options are `metric` and `view`.
         """
-        return translate(self._folder, source, target, **options)
+        return SwitchResult(switch(self._folder, source, target, **options))
 
     def report(
         self,

@@ -1,32 +1,28 @@
-"""samejudge translate."""
+"""samejudge translate"""
 
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-import typer
+from typer import Option
+
+from samejudge.cli.options import VIEW, RunArgument, option, taking
+from samejudge.core.scores import Metric
 
 
+@taking({"metric": option(str, "Scoring", "NAME", f"{', '.join(Metric)}.", "faithfulness")}, VIEW)
 def translate(
-    run: Annotated[Path, typer.Argument(help="A run folder.")],
+    run: RunArgument,
     source: Annotated[
         str,
-        typer.Option(
-            "--from", metavar="TOOL:THRESHOLD", help="What you use now, such as deepeval:0.5."
-        ),
+        Option("--from", metavar="TOOL:THRESHOLD", help="What you use now, such as deepeval:0.5."),
     ],
-    target: Annotated[str, typer.Option("--to", metavar="TOOL", help="The tool to switch to.")],
-    metric: Annotated[
-        str, typer.Option(help="faithfulness, answer_relevancy or context_relevancy.")
-    ] = "faithfulness",
-    view: Annotated[
-        str, typer.Option(help="native, rescored, evidence, claims or aligned.")
-    ] = "native",
+    target: Annotated[str, Option("--to", metavar="TOOL", help="The tool to switch to.")],
+    **options: Any,
 ) -> None:
     """Find the threshold in one tool that matches a threshold in another, and what would flip."""
     from rich.console import Console
 
-    from samejudge.report import translation
+    from samejudge.analysis.switching import switch
+    from samejudge.report.translation import SwitchResult
     from samejudge.store.folder import RunFolder
 
-    result = translation.translate(RunFolder(run), source, target, metric=metric, view=view)
-    Console().print(result, crop=False)
+    Console().print(SwitchResult(switch(RunFolder(run), source, target, **options)), crop=False)

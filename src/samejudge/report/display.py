@@ -12,7 +12,7 @@ from rich.text import Text
 
 from samejudge.report.text import one_line
 
-WIDTH = 80
+_WIDTH = 80
 
 _PAGE = (
     '<pre class="tex2jax_ignore mathjax_ignore" style="background:{background};color:{foreground};'
@@ -47,8 +47,8 @@ class Displayed(ABC):
         return self._recorded().export_html(theme=_THEME, code_format=_PAGE, inline_styles=True)
 
     def _recorded(self) -> Console:
-        console = Console(file=StringIO(), width=WIDTH, record=True, force_jupyter=False)
-        console.print(self)
+        console = Console(file=StringIO(), width=_WIDTH, record=True, force_jupyter=False)
+        console.print(self, crop=False)  # A command to paste may be longer than a line.
         return console
 
 
@@ -75,5 +75,5 @@ def side_by_side(lines: Sequence[Sequence[Text]]) -> list[Text]:
 
 def signature(line: str) -> Text:
     """The signature, broken only between its fields."""
-    wrapped = fill(one_line(line).replace("|", "| "), WIDTH, break_on_hyphens=False)
+    wrapped = fill(one_line(line).replace("|", "| "), _WIDTH, break_on_hyphens=False)
     return Text(wrapped.replace("| ", "|"), "dim")

@@ -13,7 +13,16 @@ from samejudge.analysis.summary.cases import BLIND_SPOT
 from samejudge.analysis.summary.comparisons import Steps
 from samejudge.analysis.summary.metrics import MetricSummary
 from samejudge.core.scores import Metric, Status, View
-from samejudge.report.words import Names, count, decimal, percent, prose, series, with_interval
+from samejudge.report.words import (
+    Names,
+    count,
+    decimal,
+    moves_pass_rate,
+    percent,
+    prose,
+    series,
+    with_interval,
+)
 from samejudge.store.info import RunInfo
 
 _JUDGE_OR_TOOL = {
@@ -151,9 +160,14 @@ def _switching(lead: MetricSummary, names: Names) -> Iterator[str]:
         )
         yield f"That is {', and '.join(counts)}."
         if any(isinstance(found.equal_rate, stats.Match) for found in lead.translations):
-            sound = sum(found.sound is not None for found in lead.translations)
-            switches = f"{sound or 'none'} of the {len(lead.translations)} possible switches"
+            sound = [found.sound for found in lead.translations if found.sound]
+            switches = f"{len(sound) or 'none'} of the {len(lead.translations)} possible switches"
             yield f"A matching threshold exists for {switches}."
+            if moved := [abs(match.rate_gap) for match in sound if moves_pass_rate(match)]:
+                yield (
+                    f"In {len(moved)} of them it changes the pass rate, "
+                    f"by {'up to ' * (len(moved) > 1)}{100 * max(moved):.0f} points."
+                )
     else:
         yield "No decision would flip at these thresholds."
     yield from reversals(lead, names)
@@ -202,8 +216,8 @@ def advice(of: MetricSummary, names: Names) -> Iterator[str]:
         standing = [t.tool for t in found.tools if all(t.tool != loser for _, loser in better)]
         either = " or ".join(names[tool] for tool in standing)
         yield f"{either}: neither is shown to be best." if len(standing) == 2 else _NO_BEST
-    wins = series(f"{names[tool]} beats {names.all(losers)}" for tool, losers in beaten.items())
-    yield f"{basis}, {wins} at telling bad answers from good."
+    wins = (f"{names[tool]} beats {names.all(losers)}" for tool, losers in beaten.items())
+    yield f"{basis}, {', and '.join(wins)} at telling bad answers from good."
     if any(span.rough for span in intervals):
         yield "The sample is small, so treat this as provisional."
 

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Protocol
 
-from samejudge.analysis.stats import Agreement, Estimate, Interval, Value
+from samejudge.analysis.stats import Agreement, Estimate, Interval, Match, Value
+from samejudge.analysis.stats.translation import MAX_RATE_GAP
 from samejudge.report.text import one_line
 from samejudge.store.info import RunInfo
 
@@ -41,6 +42,11 @@ class Names(dict[str, str]):
 
     def each(self, values: Mapping[str, str]) -> str:
         return series(f"{value} in {self[tool]}" for tool, value in values.items())
+
+
+def moves_pass_rate(match: Match) -> bool:
+    """Whether the pass rate moves so far that calling it a match needs a warning."""
+    return abs(match.rate_gap) > MAX_RATE_GAP
 
 
 def prose(name: str) -> str:

@@ -109,6 +109,7 @@ def translation(summary: MetricSummary, names: Names) -> Iterator[Line]:
             verdict = f"No: {match.problem}" if match.problem else f"Yes, for {match.rule}"
             yield line | {
                 "Threshold": Exact(match.threshold),
+                "Change in pass rate": Percent(match.rate_gap),
                 "Flips": match.counts.flips,
                 "Kappa": match.held_out_kappa,
                 "Sound?": verdict,
