@@ -37,6 +37,7 @@ _BOUND = re.compile(
     r"between|not|example)\b[^.]{0,25}$",
     re.IGNORECASE,
 )
+_DATE_BOUND = re.compile(r"\b(?:since|until|after|before) (?:the |\d\w* )?$", re.IGNORECASE)
 _UNIT_FAMILIES = (
     ("second", "minute", "hour"),
     ("day", "week", "month", "year"),
@@ -73,9 +74,10 @@ def date(row: Row) -> Iterator[str]:
     for found in _YEAR.finditer(row.answer):
         # "Since 1990" would make any later year true, and "until 1990" any earlier one.
         sign = 1 if found[0].lower().startswith("until") else -1
-        yield from _swapped(row, found, (str(int(found["it"]) + sign * n) for n in (3, 6, 11)))
+        if not _DATE_BOUND.search(_before(found)):
+            yield from _swapped(row, found, (str(int(found["it"]) + sign * n) for n in (3, 6, 11)))
     for found in _NAMED_DATE.finditer(row.answer):
-        if not _bounded(found):
+        if not _bounded(found) and not _DATE_BOUND.search(_before(found)):
             yield from _swapped(row, found, _MONTHS if found["it"] in _MONTHS else _DAYS)
 
 
