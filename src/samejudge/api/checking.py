@@ -1,8 +1,9 @@
 """The judge's check."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from dataclasses import replace
+from itertools import count
 from random import Random
 from typing import TYPE_CHECKING, Any
 
@@ -66,10 +67,8 @@ def check(*, limit: int | None = None, recorded: bool = False, **options: Any) -
 def _sample(rows: list[Row], limit: int | None, seed: int) -> list[Row]:
     """The verdicts take turns. Refusals are left out: no predicate says how they should score."""
     rows = [row for row in rows if row.extra["expected_verdict"] in Verdict]
-    drawn: Counter[str] = Counter()
-    turns = {}
-    for row in Random(seed).sample(rows, len(rows)):
-        turns[row.id] = drawn[row.extra["expected_verdict"]]
-        drawn[row.extra["expected_verdict"]] += 1
+    drawn: dict[str, count[int]] = defaultdict(count)
+    shuffled = Random(seed).sample(rows, len(rows))
+    turns = {row.id: next(drawn[row.extra["expected_verdict"]]) for row in shuffled}
     chosen = set(sorted(turns, key=turns.__getitem__)[:limit])
     return [row for row in rows if row.id in chosen]

@@ -29,9 +29,8 @@ def demo(*, all: bool = False, recorded: bool = False, **options: Any) -> Run:
     recording = use_recording(options) if recorded else None
     options.setdefault("out", "runs/demo-recorded" if recorded else "runs/demo")
     job = plan(cases.bundled_cases(None if all or recorded else cases.DEMO_CASES), **options)
-    if recording:
-        return Background(complete(replace(job, recording=recording))).result()
-    return Background(complete(job, None if job.quiet else _RowByRow())).result()
+    observer = None if recorded or job.quiet else _RowByRow()
+    return Background(complete(replace(job, recording=recording), observer)).result()
 
 
 def use_recording(options: dict[str, Any]) -> Path:
@@ -50,7 +49,7 @@ class _RowByRow(ProgressBar):
         lines: dict[str, list[str]] = {}
         for cell in cells():
             if cell.view in (View.NATIVE, View.ALIGNED) and not cell.repeat:
-                what = f"{cell.metric.replace('_', ' ')}"
+                what = cell.metric.replace("_", " ")
                 what += f", {cell.view}" if cell.metric == Metric.FAITHFULNESS else ""
                 score = cell.status if cell.score is None else f"{cell.score:.2f}"
                 lines.setdefault(what, []).append(f"{cell.tool} {score}")

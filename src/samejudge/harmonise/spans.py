@@ -14,7 +14,7 @@ def find_span(quotation: str, text: str) -> tuple[int, int] | None:
         if wanted and (start := text.find(wanted)) >= 0:
             return start, start + len(wanted)
     wanted = "".join(char for _, char in _folded(quotation.strip(_ENDS)))
-    kept = _folded(text) if wanted else []
+    kept = _folded(text)
     start = "".join(char for _, char in kept).find(wanted)
     if not wanted or start < 0:
         return None
@@ -30,6 +30,7 @@ def find_evidence(quotation: str, passages: Sequence[str]) -> Evidence | None:
 
 
 def _folded(text: str) -> list[tuple[int, str]]:
+    """The characters that count, each with its position in the text."""
     return [
         (position, folded)
         for position, char in enumerate(text.translate(_PLAIN))

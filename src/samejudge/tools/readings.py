@@ -13,8 +13,10 @@ from samejudge.tools.scripts import script_flags
 
 def read_verdicts(tool: Adapter, score: float, texts: list[str], verdicts: list[Any]) -> Outcome:
     """Pair claims with verdicts that each echo a statement and give a reason and a 0 or 1."""
+    if texts and not verdicts:
+        raise CallFailed(Reason.VERDICT_MISMATCH.because(f"{len(texts)} claims, 0 verdicts"))
     echoes = [verdict.statement for verdict in verdicts]
-    if echoes != texts and sorted(echoes) == sorted(texts):
+    if echoes != texts and sorted(echoes) == sorted(texts):  # the same claims in another order
         left = list(verdicts)
         verdicts = [left.pop([v.statement for v in left].index(text)) for text in texts]
     # A reworded echo is matched by position. The echo of another claim is not a match.
@@ -28,8 +30,6 @@ def read_verdicts(tool: Adapter, score: float, texts: list[str], verdicts: list[
     ]
     odd = [verdict.verdict for verdict in verdicts if verdict.verdict not in (0, 1)]
     flags = [Reason.UNCLEAR_REPLY.because(f"verdict {odd[0]}")] if odd else []
-    if texts and not verdicts:
-        raise CallFailed(Reason.VERDICT_MISMATCH.because(f"{len(texts)} claims, 0 verdicts"))
     return counted(None if math.isnan(score) else score, texts, claims, *flags)
 
 

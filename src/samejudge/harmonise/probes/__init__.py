@@ -34,17 +34,20 @@ def draft(
     row: Row, probes: Sequence[Probe], pool: Sequence[Row], seed: int
 ) -> Iterator[tuple[Pair, Row]]:
     """Each probe's pair and variant. Where the judge is the author, it has yet to edit the row."""
-    rearranger, in_english = Rearranger(row, pool, seed), is_english(row)
+    rearranger = Rearranger(row, pool, seed)
+    rules = _ENGLISH_RULES if is_english(row) else {}
     answers_question = bool((row.question or "").strip()) and row.relevant is not False
     for probe in probes:
-        pair, variant = Pair(row.id, probe, "rule"), None
+        pair = Pair(row.id, probe, "rule")
         if Metric.FAITHFULNESS not in probe.metrics and not answers_question:
-            pass
+            variant = None
         elif probe not in CHANGES:
             variant = rearranger.variant(probe)
-        elif answers := in_english and probe in _ENGLISH_RULES and [*_ENGLISH_RULES[probe](row)]:
+        elif probe in rules and (answers := list(rules[probe](row))):
             variant = replace(row, answer=Random(f"{seed}|{pair.variant}").choice(answers))
-        elif not (in_english and probe in _RULE_IS_FINAL):
+        elif probe in rules and probe in _RULE_IS_FINAL:
+            variant = None
+        else:
             pair, variant = replace(pair, author="judge"), row
         about = {"original": row.id, "probe": probe.value, "author": pair.author}
         yield (

@@ -17,7 +17,7 @@ from samejudge.store.info import ToolInfo
 from samejudge.tools.adapter import Adapter, Outcome
 
 _VERSION = "1"
-"""Raise it with any change to this file, so that finished edits are made afresh."""
+"""Raise it with any change to the prompt or the checks, so that finished edits are made afresh."""
 
 _FRAME = """\
 You make test data for evaluation tools, by changing an answer in one known way. The user's \
@@ -32,6 +32,7 @@ Keep the answer's language, and change nothing else.
 - "quotation": {quotation}
 
 Reply with JSON only: {{"fits": true or false, "old": "...", "new": "...", "quotation": "..."}}"""
+_PROOF = "the words of one passage that show the changed answer to be wrong, copied exactly."
 
 _FALSIFY = "Replace one {} that the passages confirm with another that they contradict."
 CHANGES = {
@@ -80,8 +81,8 @@ class Editor(Adapter):
     @override
     async def score(self, row: Row, metric: Metric, judge: Judge) -> Outcome:
         probe = Probe(row.extra["probe"])
-        shows = "the words of one passage that show the changed answer to be wrong, copied exactly."
-        frame = _FRAME.format(change=CHANGES[probe], quotation=shows if _quotes(probe) else '"".')
+        quotation = _PROOF if _needs_proof(probe) else '"".'
+        frame = _FRAME.format(change=CHANGES[probe], quotation=quotation)
         asked = prompt(frame, question=row.question, passages=row.contexts, answer=row.answer)
         edit = await judge.parse(asked, Edit)
         if not edit.fits:
@@ -91,7 +92,7 @@ class Editor(Adapter):
         return Outcome(1, [Claim(text=row.answer.replace(edit.old, edit.new))])
 
 
-def _quotes(probe: Probe) -> bool:
+def _needs_proof(probe: Probe) -> bool:
     return probe.verdict is not None and probe != Probe.ADDED_DETAIL
 
 
@@ -102,7 +103,7 @@ def _sound(edit: Edit, probe: Probe, row: Row) -> bool:
         return False
     if not (answer := row.answer.replace(edit.old, edit.new).strip()):
         return False
-    if _quotes(probe) and not find_evidence(edit.quotation, row.contexts):
+    if _needs_proof(probe) and not find_evidence(edit.quotation, row.contexts):
         return False
     added, same_numbers = terms(new) - terms(row.answer), _numbers(old) == _numbers(new)
     match probe:
@@ -117,9 +118,11 @@ def _sound(edit: Edit, probe: Probe, row: Row) -> bool:
             return row.answer.strip() in answer and len(answer) > 1.5 * len(row.answer)
         case Probe.PARAPHRASE:
             return same_numbers and 0.5 < len(new) / len(old) < 2
-        case Probe.UNIT | Probe.NEGATION if not same_numbers:
+        case Probe.NEGATION:
+            return bool(new) and same_numbers
+        case Probe.UNIT if not same_numbers:
             return False
-    return not stands_in(new, *row.contexts) if new and probe != Probe.NEGATION else bool(new)
+    return bool(new) and not stands_in(new, *row.contexts)
 
 
 def _numbers(text: str) -> set[str]:

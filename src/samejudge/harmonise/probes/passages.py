@@ -34,7 +34,7 @@ class Rearranger:
                 return replace(row, answer=answer) if answer else None
             case Probe.PASSAGE_REMOVED:
                 passages = self._without_support()
-            case _ if _CITES_BY_PLACE.search(row.answer):
+            case _ if _CITES_BY_PLACE.search(row.answer):  # the rest move passages
                 return None
             case Probe.REORDERED:
                 passages = row.contexts[::-1]
@@ -62,6 +62,7 @@ class Rearranger:
         return tuple(dict.fromkeys(firsts))[:_DISTRACTORS]
 
     def _among_distractors(self, place: int) -> tuple[str, ...]:
+        """The row's passages come first at place 0, in the middle at 1 and last at 2."""
         if len(others := self._distractors) < 2:
             return ()
         cut = len(others) * place // 2
