@@ -148,6 +148,21 @@ def test_the_matrix_tells_the_tools_apart_and_a_repeat_costs_nothing(server, jud
     assert not server.calls
 
 
+def test_a_folder_opens_without_a_judge_unless_its_scores_are_not_a_probes(scored, judge_options):
+    found = samejudge.probe(ROWS, probes="number", tools="ragas", **judge_options)
+    written = {file: file.stat().st_mtime_ns for file in found.path.iterdir()}
+    opened = samejudge.load_probe(str(found.path))
+    assert list(opened.pairs["skipped"].isna()) == [True, False, True, False]
+    assert set(opened.matrix["lower"]) == {2}
+    assert {file: file.stat().st_mtime_ns for file in found.path.iterdir()} == written
+
+    scored([CLEAN], tools="ragas", metrics="faithfulness")
+    with pytest.raises(samejudge.InputError, match="other rows"):
+        samejudge.load_probe(found.path)
+    with pytest.raises(samejudge.InputError, match="not a probe's folder"):
+        samejudge.load_probe(found.path.parent)
+
+
 def test_bad_edits_and_failed_cells_are_counted_apart(server, judge_options):
     def override(call):
         if call.kind != "Edit":

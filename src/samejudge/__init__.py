@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from samejudge.api.checking import check
     from samejudge.api.comparing import compare
     from samejudge.api.demonstrating import demo
-    from samejudge.api.probing import probe
+    from samejudge.api.probing import load_probe, probe
     from samejudge.api.results import Run, load
     from samejudge.api.running import arun, run
 
@@ -22,6 +22,7 @@ __all__ = [
     "compare",
     "demo",
     "load",
+    "load_probe",
     "probe",
     "run",
 ]
@@ -34,6 +35,7 @@ _HOMES = {
     "compare": "api.comparing",
     "demo": "api.demonstrating",
     "load": "api.results",
+    "load_probe": "api.probing",
     "probe": "api.probing",
     "run": "api.running",
 }

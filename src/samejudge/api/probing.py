@@ -3,13 +3,16 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
+from os import PathLike
 from random import Random
 from typing import TYPE_CHECKING, Any
+
+from pydantic import TypeAdapter, ValidationError
 
 from samejudge.api.planning import plan
 from samejudge.api.running import complete
 from samejudge.core.errors import InputError, unknown
-from samejudge.core.probes import DISTRACTORS, Probe, Skip
+from samejudge.core.probes import DISTRACTORS, Pair, Probe, Skip
 from samejudge.core.rows import Dataset, Row
 from samejudge.core.scores import Metric, Status
 from samejudge.data.dataset import Data
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
     from samejudge.report.probes import ProbeReport
 
 _PAIRS = "pairs.jsonl"
+_UNWRITTEN = {Status.FAILED: Skip.FAILED, Status.PENDING: Skip.WAITING}
 
 
 def probe(
@@ -45,12 +49,24 @@ def probe(
     if (job.folder.path / "scores.csv").exists() and not (job.folder.path / _PAIRS).exists():
         raise InputError(f"{job.folder.path} holds a run. Give --out another folder.")
     planting = _Planting(job, _chosen(probes, job.metrics), limit)
+    Background(complete(planting.job(), write=lambda f: load_probe(f.path).write())).result()
+    return load_probe(job.folder.path)
 
-    def write(folder: RunFolder) -> None:
-        planting.report(folder).write()
 
-    Background(complete(planting.job(), write=write)).result()
-    return planting.report(job.folder)
+def load_probe(path: str | PathLike[str]) -> ProbeReport:
+    """Open a folder that `probe` wrote. It calls no judge and writes nothing."""
+    from samejudge.report.probes import ProbeReport
+
+    folder = RunFolder(path)
+    try:
+        lines = (folder.path / _PAIRS).read_bytes().splitlines()
+        pairs = list(map(TypeAdapter(Pair).validate_json, lines))
+    except OSError, ValidationError:
+        raise InputError(f"{path} is not a probe's folder: it has no readable {_PAIRS}.") from None
+    ids = {pair.original for pair in pairs} | {pair.variant for pair in pairs if not pair.skipped}
+    if ids != {row.id for row in folder.rows()}:
+        raise InputError(f"{path} holds the scores of other rows. Repeat its probe command.")
+    return ProbeReport(folder, pairs)
 
 
 class _Planting:
@@ -92,18 +108,12 @@ class _Planting:
         )
         return replace(self._job, prelude=(editing, self._scoring))
 
-    def report(self, folder: RunFolder) -> ProbeReport:
-        from samejudge.report.probes import ProbeReport
-
-        return ProbeReport(folder, list(self._pairs.values()))
-
     def _scoring(self, edits: Iterable[RowResult]) -> Job:
         for row, (cell,), judged in edits:
             if edited := next(iter(judged), None):
                 self._variants[row.id] = replace(row, answer=edited.claims[0].text)
             else:
-                unwritten = {Status.FAILED: Skip.FAILED, Status.PENDING: Skip.WAITING}
-                why = unwritten.get(cell.status) or Skip(cell.reason.partition(";")[0])
+                why = _UNWRITTEN.get(cell.status) or Skip(cell.reason.partition(";")[0])
                 self._pairs[row.id] = replace(self._pairs[row.id], skipped=why)
                 del self._variants[row.id]
         with replacing(self._job.folder.path / _PAIRS) as file:
