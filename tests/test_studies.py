@@ -148,6 +148,22 @@ def test_a_public_run_is_stored_without_its_text(
     assert not [text for text in ("nine", "last", judge_options["base_url"]) if text in kept]
 
 
+def test_a_probe_is_stored_with_its_matrix(scratch, judge_options, monkeypatch):
+    plan = PLANS["probes-large"]
+    changes = {
+        "judge": plan.judge.model_copy(update={"options": judge_options}),
+        "where": {"id": ["einstein-right"]},
+        "options": {"probes": "padding", "tools": "llamaindex", "native_only": True},
+    }
+    monkeypatch.setitem(PLANS, "own", plan.model_copy(update=changes))
+    monkeypatch.setattr(reports, "write", lambda: None)
+    studies.run("own")
+
+    (line,) = results.load_results()["own"].table("probes").itertuples()
+    assert (line.probe, line.tool) == ("padding", "llamaindex")
+    assert line.lower + line.same + line.higher + line.at_zero == 1
+
+
 @pytest.mark.parametrize(
     ("name", "status", "message"),
     [

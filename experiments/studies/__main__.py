@@ -34,7 +34,7 @@ def run(
         if each == name or not PLANS[each].on_request:
             folder = Path("runs", "studies", each)
             try:
-                PLANS[each].execute(folder, upstream, batch_results=batch_results or ())
+                PLANS[each].execute(folder, upstream, batch_results or ())
                 results.store(each, folder)
             except Unfinished as error:
                 waiting.append(f"{each}: {error}")

@@ -74,9 +74,9 @@ def source(row_id: str) -> str:
 
 def select(ids: Sequence[str], folder: Path | None = None) -> list[Record]:
     """The rows with these ids, in that order. Only the sets that they name are read."""
-    sources = set(map(source, ids))
-    loaders = (load for load in (clapnq, mtrag, begin) if load.__name__ in sources)
-    rows = {row["id"]: row for load in loaders for row in load(folder)}
+    loaders = {"clapnq": clapnq, "mtrag": mtrag, "begin": begin}
+    needed = loaders.keys() & map(source, ids)
+    rows = {row["id"]: row for name in sorted(needed) for row in loaders[name](folder)}
     if missing := [each for each in ids if each not in rows]:
         raise InputError(f"The upstream files lack {len(missing)} rows, such as {missing[0]}.")
     return [rows[each] for each in ids]

@@ -4,7 +4,6 @@ import json
 import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import pandas as pd
@@ -77,9 +76,7 @@ def store(name: str, folder: Path) -> None:
     if "reference" in run.info.tools:
         tables["verdicts"] = _verdicts(run)
     if plan.command == "probe":
-        with TemporaryDirectory() as scratch:  # Resuming gives the matrix, and writes.
-            copy = shutil.copytree(folder, Path(scratch, name))
-            tables["probes"] = plan.execute(copy, quiet=True).matrix
+        tables["probes"] = samejudge.load_probe(folder).matrix
     shutil.rmtree(kept := RESULTS / name, ignore_errors=True)
     kept.mkdir(parents=True)
     info = run.info.model_dump_json(indent=2, exclude={"pin": {"base_url"}})

@@ -1,6 +1,7 @@
 """settings.toml, and the runs that it describes."""
 
 import tomllib
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
@@ -40,15 +41,15 @@ class Plan(BaseModel, extra="forbid"):
         cases = (asdict(row) | row.extra for row in bundled_cases().rows)
         return [c["id"] for c in cases if all(c[k] in among for k, among in self.where.items())]
 
-    def execute(self, out: Path, upstream: Path | None = None, **options: Any) -> Any:
+    def execute(self, out: Path, upstream: Path | None, batch_results: Sequence[Path]) -> None:
         """Start the run in `out`, or resume it."""
-        options |= self.judge.options | self.options | {"out": out}
+        options = self.judge.options | self.options | {"out": out, "batch_results": batch_results}
         if self.command == "replay":
-            return samejudge.demo(recorded=True, **options)
-        data = datasets.select(self.ids, upstream) if self.public else bundled_cases(self.ids)
-        if self.command == "probe":
-            return samejudge.probe(data, **options)
-        return samejudge.run(data, **options)
+            samejudge.demo(recorded=True, **options)
+        else:
+            data = datasets.select(self.ids, upstream) if self.public else bundled_cases(self.ids)
+            command = samejudge.probe if self.command == "probe" else samejudge.run
+            command(data, **options)
 
 
 PLANS = {

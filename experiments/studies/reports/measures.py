@@ -60,10 +60,10 @@ class Sample:
         questions = self.result.rows["question"][scores.index]
         return stats.agreement(scores, thresholds=threshold, clusters=questions)
 
-    def accuracy(self, scores: pd.DataFrame, threshold: float = 1) -> stats.Accuracy:
+    def accuracy(self, scores: pd.DataFrame) -> stats.Accuracy:
         rows = self.result.rows.loc[scores.index]
         return stats.accuracy(
-            scores, labels=rows["faithful"], thresholds=threshold, clusters=rows["question"]
+            scores, labels=rows["faithful"], thresholds=1, clusters=rows["question"]
         )
 
     @cached_property
