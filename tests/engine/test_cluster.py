@@ -1,6 +1,7 @@
 """--ray on a real cluster of two nodes, on loopback."""
 
 import json
+import multiprocessing
 import os
 import secrets
 import signal
@@ -14,7 +15,7 @@ from loopback import DROP, HANG
 from samejudge.api.planning import plan
 from samejudge.core.errors import InputError
 from samejudge.store.folder import RunFolder
-from samejudge.tools import Adapter, Outcome
+from samejudge.tools import Adapter, Outcome, as_tool
 
 ray = pytest.importorskip("ray")
 
@@ -131,7 +132,7 @@ class TestTwoNodes:
                 return Outcome(1)
 
         run = scored(ROWS, ray=address, tools=[Absent], native_only=True)
-        assert "no such library" in run.left
+        assert "absent cannot be imported: no such library" in run.left
         assert set(run.scores.status) == {"pending"}
 
     def test_ctrl_c_stops_every_worker(self, address, command, server, tmp_path):
@@ -158,15 +159,26 @@ class TestTwoNodes:
             assert scored(ROWS, ray="auto", **probe(tmp_path / "trail")).left is None
             assert ray.is_initialized()
 
-    def test_a_tool_that_cannot_travel_runs_on_the_driver(self, address, scored):
-        lock, driver = threading.Lock(), os.getpid()
+    def test_a_function_runs_on_a_worker_unless_it_cannot_travel(self, address, scored, server):
+        driver = os.getpid()
 
-        def here(row):
-            with lock:
-                return os.getpid() == driver
+        def plain(row, judge):
+            return judge.text(row.answer) == "Noted." and os.getpid() != driver
 
-        run = scored(ROWS, ray=address, tools=[here], native_only=True)
-        assert set(run.scores.score) == {1}
+        async def awaiting(row, judge):
+            return await judge.text(row.answer) == "Noted." and os.getpid() != driver
+
+        def holding(lock, name):
+            def on_driver(row):
+                with lock:
+                    return os.getpid() == driver
+
+            return as_tool(on_driver, name=name)
+
+        server.override = lambda call: None if call.kind == "Ready" else "Noted."
+        held = [holding(threading.Lock(), "thread"), holding(multiprocessing.Lock(), "process")]
+        run = scored(ROWS, ray=address, tools=[plain, awaiting, *held], native_only=True)
+        assert list(run.scores.score) == [1] * 4 * len(ROWS)
 
 
 def test_a_local_cluster_keeps_to_loopback_and_logs_no_key(scored, server, tmp_path, monkeypatch):

@@ -44,10 +44,14 @@ def as_tool(
         async def score(self, row: Row, metric: Metric, judge: Judge) -> Outcome:
             given = judge if is_async else _BlockingJudge(judge, asyncio.get_running_loop())
             call: Any = partial(function, row, **{"judge": given} if takes_judge else {})
-            running = call() if is_async else asyncio.wrap_future(_THREADS.submit(call))
-            return _outcome(await running)
+            return _outcome(await (call() if is_async else _in_thread(call)))
 
     return Function(name=name)
+
+
+async def _in_thread(call: Callable[[], object]) -> object:
+    # A local class is pickled for Ray with the globals that it names, and a pool cannot be.
+    return await asyncio.wrap_future(_THREADS.submit(call))
 
 
 def _outcome(value: object) -> Outcome:

@@ -10,6 +10,7 @@ from typing import cast
 from samejudge.core.errors import InputError
 from samejudge.core.pin import Pin
 from samejudge.core.rows import Row
+from samejudge.engine.scheduler import load
 from samejudge.harmonise.tasks import Task
 from samejudge.judge import embedded
 from samejudge.judge.client import Client
@@ -39,11 +40,11 @@ class Worker:
         self._open: dict[str, tuple[Question | Judgement, asyncio.Future[Answer]]] = {}
         self._new: list[str] = []
         self._posted = asyncio.Event()
-        for task in tasks.values():
-            here = replace(task.adapter).info  # the copy looks up this node's version
-            if here.version != task.adapter.info.version or version("samejudge") != release:
-                raise InputError(f"A node has another version of samejudge or {task.adapter.name}.")
-            task.adapter.load()
+        for adapter in {task.adapter.name: task.adapter for task in tasks.values()}.values():
+            here = replace(adapter).info  # the copy looks up this node's version
+            if here.version != adapter.info.version or version("samejudge") != release:
+                raise InputError(f"A node has another version of samejudge or {adapter.name}.")
+            load(adapter)
 
     async def run(self, orders: list[Order]) -> None:
         """Lasts until the driver has every judgement, so Ray repeats it if this process dies."""

@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import replace
 from importlib.metadata import version
-from pickle import PicklingError
 from typing import Any, override
 
 import ray
@@ -45,6 +44,9 @@ async def on_cluster(job: Job, pin: Pin, connect: Callable[..., Any]) -> AsyncIt
         started: list[Any] = []
         stack.callback(_dismiss, started)
         cpus = await asyncio.to_thread(stack.enter_context, joined(str(job.ray)))
+        cap = job.judge.slots_for(pin)
+        if pin.provider == "local":
+            cap = job.judge.concurrency or embedded.SLOTS * len(cpus)
 
         def start(kind: type, node: str, *arguments: object) -> Any:
             place = NodeAffinitySchedulingStrategy(node, soft=True)
@@ -57,14 +59,12 @@ async def on_cluster(job: Job, pin: Pin, connect: Callable[..., Any]) -> AsyncIt
                 _Pool([start(Model, node, pin, spec) for node in list(cpus)[:cap]]), slots
             )
 
-        cap = job.judge.slots_for(pin)
-        if pin.provider == "local":
-            cap = job.judge.concurrency or embedded.SLOTS * len(cpus)
         options = replace(job.judge, concurrency=cap)
         client = await stack.enter_async_context(connect(options, models=models))
         # One worker for each CPU, node by node in turn, but no more than there are slots.
         seats = sorted((seat, node) for node, count in cpus.items() for seat in range(count))
-        tasks = {task.key: task for task in job.tasks if _travels(task.adapter)}
+        travelling = {adapter.name for adapter in job.adapters if _travels(adapter)}
+        tasks = {task.key: task for task in job.tasks if task.adapter.name in travelling}
         brief = (client.pin, tasks, version("samejudge"))
         links = [Link(start(Worker, node, *brief), client) for _, node in seats[:cap]]
         for link in links:
@@ -83,7 +83,7 @@ def _travels(adapter: Adapter) -> bool:
     """A tool that cannot be pickled, say for a lock that it holds, runs on the driver."""
     try:
         ray.cloudpickle.dumps(adapter)
-    except TypeError, ValueError, PicklingError:
+    except Exception:  # each object refuses in a way of its own
         return False
     return True
 
