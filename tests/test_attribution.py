@@ -19,7 +19,7 @@ def frame(rows):
             for view, score in zip(View, ladder, strict=True)
         ],
         columns=["id", "tool", "view", "score"],
-    )
+    ).assign(metric="faithfulness", repeat=0, status="ok", reason="")
 
 
 def test_each_step_is_the_gap_before_minus_the_gap_after():
@@ -50,7 +50,6 @@ def test_steps_add_up_to_the_native_gap_beside_failed_cells(scored, failed, seed
     assert result.rows[list(Step)].sum(axis=1).to_dict() == pytest.approx(gaps, abs=1e-11)
     mean = sum(gaps.values()) / len(gaps)
     assert result.means[list(Step)].sum() == pytest.approx(mean, abs=1e-11)
-    assert result.incomplete == len(failed)
 
 
 def test_rows_without_claims_stand_apart(tmp_path):
@@ -65,7 +64,8 @@ def test_rows_without_claims_stand_apart(tmp_path):
     assert results[2].no_claims.to_dict() == dict.fromkeys(refusals, 1)
     assert results[0].no_claims.isna().all()
     for result in results:
-        assert len(result.rows) + len(refusals) + result.incomplete == 40
+        assert sorted(result.no_claims.index) == sorted(refusals)
+        assert not result.rows.index.isin(refusals).any()
 
 
 @pytest.mark.parametrize(

@@ -10,13 +10,9 @@ import pandas as pd
 from samejudge.core.errors import InputError, unknown
 from samejudge.core.scores import DECIMALS, REFERENCE, Metric, Reason, Status, View
 
-_COLUMNS = ["id", "tool", "view", "score"]
-_DEFAULTS: dict[str, str | int] = {
-    "metric": "faithfulness",
-    "repeat": 0,
-    "status": "",
-    "reason": "",
-}
+_COLUMNS = ("id", "tool", "metric", "view", "repeat", "score", "status", "reason")
+
+NO_COMPLETE_ROW = "no row was scored by both tools at every step"
 
 
 class Step(StrEnum):
@@ -38,8 +34,6 @@ class Attribution:
     each Step. The steps add up to the native gap, and `remainder` is the aligned gap."""
     no_claims: pd.Series[float]
     """By id, the native gap of rows without claims; NaN where a tool gave no native score."""
-    incomplete: int
-    """The other rows left out, where some view has no score."""
     undefined: str | None
     """Why `rows` is empty, if it is."""
 
@@ -49,42 +43,38 @@ class Attribution:
         return self.rows.mean()
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Rungs:
+    """One tool's faithfulness cells."""
+
+    tool: str
+    scores: pd.DataFrame
+    """By id, a column for each View."""
+    claimless: set[str]
+    aligned: bool
+    ranged: bool
+
+
 def attribute(scores: pd.DataFrame, first: str, second: str) -> Attribution:
     """Split the faithfulness gap abs(first - second) among the steps of the ladder.
 
     A step's contribution is the gap before it minus the gap after it. It can be negative, and it
     depends on the order of the steps. `scores` is laid out as scores.csv, of which repeat 0 is
-    used; only id, tool, view and score are required.
+    used.
     """
-    cells = _faithfulness(scores)
-    tools = list(cells["tool"].unique())
+    if missing := [column for column in _COLUMNS if column not in scores]:
+        raise InputError(f"The scores have no column {missing[0]!r}.")
+    tools = _rungs(scores)
     for tool in (first, second):
         if tool not in tools:
             raise unknown("tool", tool, tools)
-    cells = cells[cells["tool"].isin([first, second])]
-    ids = pd.Index(cells["id"].unique(), name="id")
-    gaps = (_ladder(cells, first, ids) - _ladder(cells, second, ids)).abs().round(DECIMALS)
-
-    claimless = ids.isin(cells["id"][says_no_claims(cells["reason"])])
-    complete = gaps.notna().all(axis="columns").to_numpy() & ~claimless
-    kept = gaps[complete]
-    rows = pd.DataFrame(-np.diff(kept, append=0), kept.index, [step.value for step in Step])
-    rows.insert(0, View.NATIVE.value, kept[View.NATIVE])
-    return Attribution(
-        first=first,
-        second=second,
-        rows=rows + 0.0,  # turns -0.0 into 0.0
-        no_claims=gaps[View.NATIVE][claimless],
-        incomplete=int((~complete & ~claimless).sum()),
-        undefined=None if complete.any() else _why_undefined(cells),
-    )
+    return _attribute(tools[first], tools[second])
 
 
 def attribute_pairs(scores: pd.DataFrame) -> list[Attribution]:
     """The attribution for every pair of tools but the reference."""
-    cells = _faithfulness(scores)
-    tools = [tool for tool in cells["tool"].unique() if tool != REFERENCE]
-    return [attribute(cells, *pair) for pair in combinations(tools, 2)]
+    compared = (rungs for tool, rungs in _rungs(scores).items() if tool != REFERENCE)
+    return [_attribute(*pair) for pair in combinations(compared, 2)]
 
 
 def says_no_claims(reasons: pd.Series[str]) -> pd.Series[bool]:
@@ -94,26 +84,45 @@ def says_no_claims(reasons: pd.Series[str]) -> pd.Series[bool]:
     return reasons.isin([text for text in distinct if nothing.intersection(Reason.within(text))])
 
 
-def _faithfulness(scores: pd.DataFrame) -> pd.DataFrame:
-    if missing := [column for column in _COLUMNS if column not in scores]:
-        raise InputError(f"The scores have no column {missing[0]!r}.")
-    scores = scores.assign(**{name: _DEFAULTS[name] for name in _DEFAULTS if name not in scores})
+def _rungs(scores: pd.DataFrame) -> dict[str, _Rungs]:
     wanted = (scores["metric"] == Metric.FAITHFULNESS) & (scores["repeat"] == 0)
-    return scores.loc[wanted, [*_COLUMNS, "status", "reason"]]
+    ids = pd.Index(scores["id"][wanted].unique(), name="id")
+
+    def of(tool: str) -> _Rungs:
+        cells = scores[wanted & (scores["tool"] == tool)]
+        try:
+            table = cells.pivot(index="id", columns="view", values="score")
+        except ValueError:
+            raise InputError(f"The scores hold two cells for one id and view of {tool}.") from None
+        return _Rungs(
+            tool=tool,
+            scores=table.reindex(index=ids, columns=[view.value for view in View]).astype(float),
+            claimless=set(cells["id"][says_no_claims(cells["reason"])]),
+            aligned=View.ALIGNED in table,
+            ranged=bool((cells["status"] == Status.RANGE).any()),
+        )
+
+    return {tool: of(tool) for tool in scores["tool"][wanted].unique()}
 
 
-def _ladder(cells: pd.DataFrame, tool: str, ids: pd.Index[str]) -> pd.DataFrame:
-    try:
-        table = cells[cells["tool"] == tool].pivot(index="id", columns="view", values="score")
-    except ValueError:
-        raise InputError(f"The scores hold two cells for one id and view of {tool}.") from None
-    return table.reindex(index=ids, columns=[view.value for view in View]).astype(float)
+def _attribute(first: _Rungs, second: _Rungs) -> Attribution:
+    gaps = (first.scores - second.scores).abs().round(DECIMALS)
+    claimless = gaps.index.isin(first.claimless | second.claimless)
+    kept = gaps[~claimless].dropna()
+    rows = pd.DataFrame(-np.diff(kept, append=0), kept.index, [step.value for step in Step])
+    rows.insert(0, View.NATIVE.value, kept[View.NATIVE])
+    return Attribution(
+        first=first.tool,
+        second=second.tool,
+        rows=rows + 0.0,  # turns -0.0 into 0.0
+        no_claims=gaps[View.NATIVE][claimless],
+        undefined=_why_undefined(first, second) if kept.empty else None,
+    )
 
 
-def _why_undefined(cells: pd.DataFrame) -> str:
-    ranged = cells["tool"][cells["status"] == Status.RANGE].unique()
-    if len(ranged):
+def _why_undefined(*pair: _Rungs) -> str:
+    if ranged := [rungs.tool for rungs in pair if rungs.ranged]:
         return f"{' and '.join(ranged)} cannot express the predicate"
-    if not (cells["view"] == View.ALIGNED).any():
+    if not any(rungs.aligned for rungs in pair):
         return "the scores were not aligned"
-    return "no row was scored by both tools at every step"
+    return NO_COMPLETE_ROW

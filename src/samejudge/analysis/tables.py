@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import pandas as pd
 
@@ -10,8 +10,6 @@ from samejudge.core.errors import unknown
 from samejudge.core.scores import Metric, View
 from samejudge.store.folder import RunFolder
 from samejudge.store.info import RunInfo
-
-type CellField = Literal["score", "low", "high", "status", "reason"]
 
 _ROLES = {"system": "object", "faithful": "boolean", "relevant": "boolean", "time": "object"}
 
@@ -57,14 +55,23 @@ class RunTables:
 
     def views(self, metric: Metric) -> list[View]:
         """The views that the run holds for a metric, in the ladder's order."""
-        return [view for view in View if (metric, view, 0) in self._positions]
+        held = set(self.scores["view"][self.scores["metric"] == metric].unique())
+        return [view for view in View if view in held]
 
     def cells(self, metric: Metric, view: View, repeat: int = 0) -> pd.DataFrame:
         """The lines of `scores` for one metric, view and repeat."""
-        return self.scores.take(self._positions.get((metric, view, repeat), []))
+        scores = self.scores
+        return scores[
+            (scores["metric"] == metric) & (scores["view"] == view) & (scores["repeat"] == repeat)
+        ]
 
     def wide(
-        self, metric: Metric, view: View, repeat: int = 0, *, field: CellField = "score"
+        self,
+        metric: Metric,
+        view: View,
+        repeat: int = 0,
+        *,
+        field: Literal["score", "status"] = "score",
     ) -> pd.DataFrame:
         """Every id in row order, with a column for each tool that has such cells.
 
@@ -77,10 +84,6 @@ class RunTables:
             tools = [tool for tool in self.info.tools if tool in table]
             self._wide[key] = table.reindex(index=self.rows.index, columns=tools)
         return self._wide[key]
-
-    @cached_property
-    def _positions(self) -> dict[Any, Any]:
-        return self.scores.groupby(["metric", "view", "repeat"], sort=False).indices
 
     @cached_property
     def _rows_and_clusters(self) -> tuple[pd.DataFrame, pd.Series[int]]:

@@ -11,6 +11,7 @@ from statistics import NormalDist
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped, unused-ignore]
 
@@ -142,16 +143,13 @@ class Sample[K]:
         for done in range(0, self.draws, step):
             size = min(step, self.draws - done)
             counts = [_counts(*each, size) for each in zip(generators, self._strata, strict=True)]
-            yield (self._rows_of_units @ np.concatenate(counts, axis=1, dtype=np.int32).T).astype(
-                float
-            )
+            yield (self._rows_of_units @ np.hstack(counts).T).astype(float)
 
 
-def _counts(generator: np.random.Generator, units: int, draws: int) -> Indices:
+def _counts(generator: np.random.Generator, units: int, draws: int) -> NDArray[np.int32]:
     """How often each unit comes up in each draw."""
     picks = generator.integers(max(units, 1), size=(draws, units))
-    picks += units * np.arange(draws)[:, None]
-    return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
+    return np.array([np.bincount(draw, minlength=units) for draw in picks], np.int32)
 
 
 @dataclass(frozen=True)

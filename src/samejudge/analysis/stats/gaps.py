@@ -28,6 +28,8 @@ from samejudge.analysis.stats.results import (
     Value,
 )
 
+_PAIR_NOISE = ("gap", "self_gap", "excess")
+
 
 @dataclass(frozen=True)
 class Means(Result):
@@ -167,9 +169,6 @@ def judge_or_tool(
         judge_gap=found[1],
         difference=found[2],
     )
-
-
-_PAIR_NOISE = ("gap", "self_gap", "excess")
 
 
 def _means[K](columns: Mapping[K, Array], units: Indices, draws: int, seed: int) -> dict[K, Value]:

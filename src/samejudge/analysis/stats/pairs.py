@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtr
 
-from samejudge.analysis.stats.bootstrap import Basis, Replicates
+from samejudge.analysis.stats.bootstrap import NO_ROWS, Basis, Replicates
 from samejudge.analysis.stats.results import Counts, Pair, Result, Undefined, Value
 
 ONE_ROW = "only one row"
@@ -126,5 +126,5 @@ def decision_agreement(
         pass_rate_difference=basis.estimate(found["pass_rate_difference"]),
         kappa=of_several(basis, found, "kappa", ONE_VERDICT, note),
         ac1=of_several(basis, found, "ac1", ONE_ROW),
-        mcnemar=test if basis.n else Undefined("no usable rows"),
+        mcnemar=test if basis.n else Undefined(NO_ROWS),
     )

@@ -120,7 +120,7 @@ def translate(
         rule: decision_pair(Averages(), passed, sample.columns[rule]) for rule in held_out
     }
     found = sample.replicate(statistics | {"fit": _fit(passed, offered)}) if attempted else {}
-    everything = present(passed)
+    everything, obstacle = present(passed), _obstacle(passed, offered)
 
     def match(rule: Rule) -> Match | Undefined:
         if not attempted:
@@ -144,7 +144,6 @@ def translate(
             problem=obstacle or _weakness(rule, kappa, gap),
         )
 
-    obstacle = _obstacle(passed, offered)
     return Translation(
         source=source,
         target=target,

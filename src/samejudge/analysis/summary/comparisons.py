@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from samejudge.analysis import stats
-from samejudge.analysis.attribution import Attribution, Step
+from samejudge.analysis.attribution import NO_COMPLETE_ROW, Attribution, Step
 from samejudge.analysis.stats import Estimate, PairAgreement, Undefined, Value
 from samejudge.analysis.summary.scope import Scope
 from samejudge.core.scores import Metric, View
@@ -89,7 +89,7 @@ def _steps(scope: Scope, found: Attribution | None) -> Steps | Undefined:
     ids = scope.rows.index
     rows = found.rows[found.rows.index.isin(ids)]
     if rows.empty:
-        return Undefined(found.undefined or "no row was scored by both tools at every step")
+        return Undefined(found.undefined or NO_COMPLETE_ROW)
     no_claims = found.no_claims[found.no_claims.index.isin(ids)]
     means = stats.means(rows, clusters=scope.clusters[rows.index])
     parts = {name: mean for name, mean in means.mean.items() if isinstance(mean, Estimate)}
