@@ -1,4 +1,5 @@
 import math
+from itertools import combinations
 
 import pytest
 from synthetic import TOOLS, labelled_claim, synthetic_run
@@ -46,7 +47,7 @@ def test_a_laxer_definition():
     found = cause(ragas=HALF, deepeval=LENIENT, reference="su", kind=Kind.UNSTATED_DETAIL)
     assert found.sentence == "DeepEval passed a claim the passages do not mention; Ragas did not."
     assert (found.category, found.kind) == (Category.DEFINITION, Kind.UNSTATED_DETAIL)
-    assert (found.claim, found.claim_index, found.flips) == ("claim 1", 1, True)
+    assert found.flips
 
 
 def test_one_fault_fails_a_whole_answer():
@@ -80,9 +81,9 @@ def test_a_split_decision_is_put_down_to_the_step_that_ends_it(threshold, catego
 
 def test_a_summary_that_lost_the_evidence():
     deepeval = ([0.5, 0.5, 1, 1, 1], {"native": "sc", "evidence": "ss", "claims": "ss"})
-    found = cause(ragas=CLEAN, deepeval=deepeval)
+    found = cause(ragas=CLEAN, deepeval=deepeval, reference="sc", kind=Kind.DATE)
     assert found.sentence.startswith("DeepEval rejected a claim against its own summary")
-    assert found.claim == "claim 1"
+    assert found.kind == Kind.DATE
 
 
 def test_a_different_split():
@@ -94,17 +95,17 @@ def test_a_different_split():
 
 
 @pytest.mark.parametrize(
-    ("reference", "side", "ending"),
+    ("reference", "ending"),
     [
-        ("ss", "deepeval", "sides with DeepEval."),
-        ("sm", "deepeval", "sides with DeepEval, though it finds a misleading claim."),
-        ("sc", "ragas", "sides with Ragas: it finds a contradicted claim."),
-        ("", None, "which alignment leaves."),
+        ("ss", "sides with DeepEval."),
+        ("sm", "sides with DeepEval, though it finds a misleading claim."),
+        ("sc", "sides with Ragas: it finds a contradicted claim."),
+        ("", "which alignment leaves."),
     ],
 )
-def test_the_remainder_says_whom_the_reference_sides_with(reference, side, ending):
+def test_the_remainder_says_whom_the_reference_sides_with(reference, ending):
     found = cause(ragas=HALF, deepeval=CLEAN, reference=reference)
-    assert (found.category, found.sides_with) == (Category.VERDICTS, side)
+    assert found.category == Category.VERDICTS
     assert found.sentence.endswith(ending)
 
 
@@ -121,14 +122,15 @@ def test_without_a_ladder_only_the_native_verdicts_speak():
     rescored = cause(ragas=ragas, deepeval=([1, 0.25, *NONE[1:]], {}))
     assert rescored.sentence == "DeepEval's definition passed claims that 'entailed' fails."
     unknown = cause(ragas=ragas, deepeval=([1, *NONE], {}))
-    assert (unknown.category, unknown.claim) == (Category.UNEXPLAINED, None)
+    assert (unknown.category, unknown.kind) == (Category.UNEXPLAINED, None)
 
 
 def test_a_blind_spot_needs_every_tool_to_pass_and_names_the_worst_claim():
     def spot(reference, deepeval=CLEAN):
         return blind_spot("r", ladder(reference, ragas=CLEAN, deepeval=deepeval), {})
 
-    assert (spot("mc").claim_index, spot("sm").verdict) == (1, Verdict.MISLEADING)
+    assert spot("mc").sentence.endswith("finds a contradicted claim.")
+    assert spot("sm").sentence.endswith("finds a misleading claim.")
     assert spot("ss") is None
     assert spot("sm", HALF) is None
     assert spot("sm", ([math.nan, *NONE], {})) is None
@@ -139,12 +141,10 @@ def test_a_blind_spot_needs_every_tool_to_pass_and_names_the_worst_claim():
 )
 def test_every_disagreement_in_a_run_has_a_cause_without_users_text(tmp_path, options):
     tables = RunTables(synthetic_run(tmp_path, 80, failures=0.1, suffix=" SECRET", **options))
-    causes = find_causes(tables).causes
+    causes, _ = find_causes(tables)
     native = tables.wide(Metric.FAITHFULNESS, View.NATIVE)
-    pairs = causes.groupby(["first", "second"])
-    assert len(pairs) == 3
-    for (first, second), found in pairs:
-        assert list(found.id) == list(native.index[(native[first] - native[second]).abs() > 0])
-    assert not (causes.sentence + causes.also).str.contains("SECRET").any()
-    answers = {row.id: row.answer for row in tables.folder.rows()}
-    assert all(c.claim in answers[c.id] for c in causes.dropna(subset="claim").itertuples())
+    for a, b in combinations(tables.info.compared_tools, 2):
+        differing = list(native.index[(native[a] - native[b]).abs() > 0])
+        assert differing
+        assert [found.id for found in causes if (found.first, found.second) == (a, b)] == differing
+    assert "SECRET" not in str(causes)

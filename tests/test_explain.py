@@ -28,12 +28,14 @@ def flat(shown):
 
 
 def test_the_command_shows_claims_verdicts_evidence_ladder_and_cause(folder):
-    causes = find_causes(RunTables(folder)).causes
-    cause = next(causes[causes.sentence.str.startswith("One wrong date")].itertuples())
+    causes, _ = find_causes(RunTables(folder))
+    cause = next(cause for cause in causes if cause.sentence.startswith("One wrong date"))
     app = typer.Typer()
     app.command()(command.explain)
     shown = flat(CliRunner().invoke(app, [str(folder.path), cause.id]).output)
-    assert f"{cause.claim}[{cause.claim_index + 1}✗]" in shown
+    claims = [claim.text for claim in explain(folder, cause.id).shared_claims]
+    number, wrong = next((n, text) for n, text in enumerate(claims, 1) if "1916" in text)
+    assert f"{wrong}[{number}✗]" in shown
     assert (
         "Ragas ✗ 0 DeepEval ✗ no LlamaIndex ✗ NO Reference ✗ contradicted (date) Passage" in shown
     )
@@ -44,14 +46,14 @@ def test_the_command_shows_claims_verdicts_evidence_ladder_and_cause(folder):
 
 
 def test_a_blind_spot_is_named(folder):
-    spot = find_causes(RunTables(folder)).blind_spots.iloc[0]
+    _, (spot, *_) = find_causes(RunTables(folder))
     assert spot.sentence in flat(RowExplanation(explain(folder, spot.id)))
 
 
 def test_pairs_that_part_alike_share_a_sentence(folder):
-    causes = find_causes(RunTables(folder)).causes
-    alike = causes[causes.sentence.str.endswith("; Ragas did not.")]
-    assert "; Ragas and LlamaIndex did not." in explain(folder, alike.id.iloc[0]).sentences[0]
+    causes, _ = find_causes(RunTables(folder))
+    alike = next(cause for cause in causes if cause.sentence.endswith("; Ragas did not."))
+    assert "; Ragas and LlamaIndex did not." in explain(folder, alike.id).sentences[0]
 
 
 def test_overlapping_spans_keep_the_answer_whole():

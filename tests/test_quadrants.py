@@ -33,7 +33,7 @@ def test_says_when_context_relevancy_was_not_measured(tmp_path):
     clean = {"rows": 20, "failures": 0, "refusals": 0}
     without = find_quadrants(RunTables(synthetic_run(tmp_path, **clean)))
     assert without.note == RETRIEVAL_UNMEASURED
-    assert list(without.counts.sum(axis=1)) == [20, 20, 20]
+    assert [sum(counts.values()) for counts in without.counts.values()] == [20, 20, 20]
     measured = find_quadrants(RunTables(synthetic_run(tmp_path, metrics=tuple(Metric), **clean)))
     assert measured.note is None
-    assert measured.counts[Diagnosis.RETRIEVAL].all()
+    assert [counts[Diagnosis.RETRIEVAL] > 0 for counts in measured.counts.values()] == [True] * 3

@@ -105,6 +105,15 @@ def test_a_short_list_of_cases_still_has_every_kind(tables, summary, monkeypatch
     assert book.count() == len(summary.casebook.cases) > len(kinds)
 
 
+def test_a_date_in_the_published_column_is_no_published_case(tmp_path):
+    notes = ["2024-01-05 10:00", "5 March 2024", "Fri, 05 Jan 2024 10:00 GMT", "Both scored it 1."]
+    folder = synthetic_run(tmp_path, len(notes))
+    rows = zip(list(folder.rows()), notes, strict=True)
+    folder.write_rows(replace(row, extra={"published": note}) for row, note in rows)
+    book = cases.collect_cases(scope.Scope(RunTables(folder), {}))
+    assert [case.published for case in book.cases if case.published] == ["Both scored it 1."]
+
+
 def test_cases_mark_the_faulty_claim_and_its_evidence(summary):
     found = [c.excerpt for c in summary.casebook.cases if c.kind == "date"]
     assert found

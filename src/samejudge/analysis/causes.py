@@ -1,15 +1,12 @@
 """Why two tools score a row differently, and what all of them miss."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from itertools import combinations, pairwise
 from math import isnan
 from typing import NamedTuple
 
-import pandas as pd
-
 from samejudge.analysis.attribution import Step
-from samejudge.analysis.ladder import Ladder, ladders
+from samejudge.analysis.ladder import Ladder, gravest, ladders
 from samejudge.analysis.tables import RunTables
 from samejudge.analysis.wording import Account, Parting, counted, fault, tally
 from samejudge.core.scores import DECIMALS, REFERENCE, Metric, View
@@ -54,63 +51,39 @@ class Cause(NamedTuple):
     id: str
     first: str
     second: str
-    higher: str
     gap: float
     flips: bool
     """One tool passes the row at its threshold and the other fails it."""
     category: Category
     kind: Kind | None
     """The reference's kind for the deciding claim."""
-    claim: str | None
-    """The deciding claim. This is users' text, unlike the sentences."""
-    claim_index: int | None
-    """Its position among the shared claims, where the reference holds its span and evidence."""
-    sides_with: str | None
-    """The tool that the reference agrees with, where the two judged a shared claim differently."""
     sentence: str
     also: str
     """A sentence for a second step that holds much of the gap, or nothing."""
 
 
 class BlindSpot(NamedTuple):
-    """A row that every tool passes, with the worst fault that the reference finds in it."""
+    """A row that every tool passes, though the reference finds a fault in it."""
 
     id: str
-    verdict: Verdict
     kind: Kind | None
-    claim: str
-    claim_index: int
+    """The reference's kind for the worst claim."""
     sentence: str
 
 
-@dataclass(frozen=True)
-class Findings:
-    causes: pd.DataFrame
-    """A line for each row and pair whose native scores differ, with the fields of Cause."""
-    blind_spots: pd.DataFrame
-    """A line for each such row, with the fields of BlindSpot."""
-
-
-def find_causes(tables: RunTables, thresholds: Thresholds | None = None) -> Findings:
-    """Causes and shared blind spots, in one pass over the claims. Thresholds default to the run's.
-
-    Pairs are in the order of `info.compared_tools`.
-    """
-    thresholds = tables.info.thresholds if thresholds is None else thresholds
+def find_causes(tables: RunTables) -> tuple[list[Cause], list[BlindSpot]]:
+    """Every cause and shared blind spot in row order, from one pass over the claims."""
     causes: list[Cause] = []
     spots: list[BlindSpot] = []
     for row_id, ladder in ladders(tables):
-        causes += row_causes(row_id, ladder, thresholds)
-        if spot := blind_spot(row_id, ladder, thresholds):
+        causes += row_causes(row_id, ladder, tables.info.thresholds)
+        if spot := blind_spot(row_id, ladder, tables.info.thresholds):
             spots.append(spot)
-    types = {"gap": "float64", "flips": "bool", "claim_index": "Int64"}
-    return Findings(
-        pd.DataFrame(causes, columns=Cause._fields).astype(types),
-        pd.DataFrame(spots, columns=BlindSpot._fields),
-    )
+    return causes, spots
 
 
 def row_causes(row_id: str, ladder: Ladder, thresholds: Thresholds) -> list[Cause]:
+    """A cause for each pair whose native scores differ, in the order of the run's tools."""
     native = {
         tool: scores[0]
         for tool, scores in ladder.scores.items()
@@ -122,24 +95,9 @@ def row_causes(row_id: str, ladder: Ladder, thresholds: Thresholds) -> list[Caus
         if gap := round(abs(native[first] - native[second]), DECIMALS):
             high, low = (first, second) if native[first] > native[second] else (second, first)
             category, account, also = _cause(Parting(ladder, high, low), limits[low])
-            claim = account.claim
-            causes.append(
-                Cause(
-                    id=row_id,
-                    first=first,
-                    second=second,
-                    higher=high,
-                    gap=gap,
-                    flips=(native[high] >= limits[high]) != (native[low] >= limits[low]),
-                    category=category,
-                    kind=claim.kind if claim else None,
-                    claim=claim.text if claim else None,
-                    claim_index=account.claim_index,
-                    sides_with=account.sides_with,
-                    sentence=account.sentence,
-                    also=also,
-                )
-            )
+            flips = (native[high] >= limits[high]) != (native[low] >= limits[low])
+            sentence, kind = account
+            causes.append(Cause(row_id, first, second, gap, flips, category, kind, sentence, also))
     return causes
 
 
@@ -152,17 +110,16 @@ def blind_spot(row_id: str, ladder: Ladder, thresholds: Thresholds) -> BlindSpot
     ]
     if not passed or not all(passed):
         return None
-    faults = [
-        (index, claim)
-        for index, claim in enumerate(ladder.judged(REFERENCE, View.CLAIMS))
+    claim = gravest(
+        claim
+        for claim in ladder.judged(REFERENCE, View.CLAIMS)
         if claim.verdicts[0] in (Verdict.MISLEADING, Verdict.CONTRADICTED)
         or not ladder.passes(claim)
-    ]
-    if not faults:
+    )
+    if claim is None:
         return None
-    index, claim = max(faults, key=lambda found: list(Verdict).index(found[1].verdicts[0]))
     sentence = f"Every tool passed this answer, but the reference finds {counted(1, fault(claim))}."
-    return BlindSpot(row_id, claim.verdicts[0], claim.kind, claim.text, index, sentence)
+    return BlindSpot(row_id, claim.kind, sentence)
 
 
 def _cause(parting: Parting, threshold: float) -> tuple[Category, Account, str]:

@@ -8,14 +8,12 @@ from math import isnan
 
 from samejudge.analysis.attribution import Attribution, attribute_pairs
 from samejudge.analysis.causes import BlindSpot, Cause, blind_spot, row_causes
-from samejudge.analysis.ladder import Ladder, ladders
+from samejudge.analysis.ladder import Ladder, gravest, ladders
 from samejudge.analysis.quadrants import Quadrants, find_quadrants
 from samejudge.analysis.tables import RunTables
 from samejudge.core.errors import InputError
 from samejudge.core.rows import Row
 from samejudge.core.scores import REFERENCE, Cell, Claim, Metric, View
-from samejudge.core.thresholds import Thresholds
-from samejudge.core.verdicts import Verdict
 from samejudge.store.folder import RunFolder
 from samejudge.store.info import RunInfo
 
@@ -26,7 +24,6 @@ _CONTRAST = re.compile(r"(.+); ([^;]+) did not\.")
 class Explanation:
     info: RunInfo
     row: Row
-    thresholds: Thresholds
     cells: Mapping[tuple[str, str, str], Cell]
     """Repeat 0, by tool, metric and view. Missing numbers are NaN."""
     ladder: Ladder
@@ -45,8 +42,7 @@ class Explanation:
     @property
     def worst_claim(self) -> Claim | None:
         """The first of the claims with the reference's gravest verdict."""
-        claims = self.ladder.judged(REFERENCE, View.CLAIMS)
-        return max(claims, key=lambda claim: list(Verdict).index(claim.verdicts[0]), default=None)
+        return gravest(self.ladder.judged(REFERENCE, View.CLAIMS))
 
     @property
     def sentences(self) -> list[str]:
@@ -79,26 +75,24 @@ class Explanation:
         return {key[0]: self.cells[key] for key in keys if key in self.cells}
 
 
-def explain(folder: RunFolder, row_id: str, thresholds: Thresholds | None = None) -> Explanation:
-    """Gather one row's scores, verdicts and causes. Thresholds default to the run's."""
+def explain(folder: RunFolder, row_id: str) -> Explanation:
+    """Gather one row's scores, verdicts and causes."""
     tables = RunTables(folder, {row_id})
     info = tables.info
     row = next((row for row in folder.rows() if row.id == row_id), None)
     if row is None:
         raise _unknown_row(folder, row_id)
-    thresholds = info.thresholds if thresholds is None else thresholds
     _, ladder = next(ladders(tables))
     cells = map(Cell._make, tables.scores[list(Cell._fields)].to_numpy())
     return Explanation(
         info=info,
         row=row,
-        thresholds=thresholds,
         cells={(cell.tool, cell.metric, cell.view): cell for cell in cells if cell.repeat == 0},
         ladder=ladder,
         gaps=[pair for pair in attribute_pairs(tables.scores) if not pair.undefined],
-        causes=row_causes(row_id, ladder, thresholds),
-        blind_spot=blind_spot(row_id, ladder, thresholds),
-        quadrants=find_quadrants(tables, thresholds),
+        causes=row_causes(row_id, ladder, info.thresholds),
+        blind_spot=blind_spot(row_id, ladder, info.thresholds),
+        quadrants=find_quadrants(tables),
     )
 
 

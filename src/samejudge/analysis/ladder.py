@@ -10,6 +10,7 @@ import numpy as np
 from samejudge.analysis.attribution import says_no_claims
 from samejudge.analysis.tables import RunTables
 from samejudge.core.scores import REFERENCE, Claim, JudgedClaims, Metric, View
+from samejudge.core.verdicts import Verdict
 from samejudge.store.info import RunInfo
 
 type ClaimsByView = Mapping[tuple[str, View], tuple[Claim, ...]]
@@ -42,6 +43,11 @@ class Ladder:
         """The reference's verdict on one of the shared claims."""
         claims = self.judged(REFERENCE, View.CLAIMS)
         return claims[index] if index < len(claims) else None
+
+
+def gravest(claims: Iterable[Claim]) -> Claim | None:
+    """The first of the claims with the worst verdict."""
+    return max(claims, key=lambda claim: list(Verdict).index(claim.verdicts[0]), default=None)
 
 
 def ladders(tables: RunTables) -> Iterator[tuple[str, Ladder]]:

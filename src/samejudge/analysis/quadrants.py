@@ -1,5 +1,6 @@
 """Faithfulness against relevancy: what is wrong with an answer, and what to tune."""
 
+from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -45,27 +46,23 @@ class Quadrants:
     """What the diagnosis could not take into account."""
 
     @property
-    def counts(self) -> pd.DataFrame:
-        """The number of rows by tool, with a column for each Diagnosis."""
-        counts = pd.crosstab(self.rows["tool"], self.rows["diagnosis"])
-        tools = self.rows["tool"].unique()
-        return counts.reindex(index=tools, columns=[d.value for d in Diagnosis], fill_value=0)
+    def counts(self) -> dict[str, dict[Diagnosis, int]]:
+        """The number of rows by tool and diagnosis, for the tools that have any."""
+        found = Counter(zip(self.rows["tool"], self.rows["diagnosis"], strict=True))
+        counts = {t: {d: found[t, d] for d in Diagnosis} for t in self.rows["tool"].unique()}
+        return {tool: count for tool, count in counts.items() if any(count.values())}
 
 
-def find_quadrants(
-    tables: RunTables, thresholds: Thresholds | None = None, view: View = View.NATIVE
-) -> Quadrants:
-    """Diagnose each row by each tool's own scores, with faithfulness taken from `view`.
+def find_quadrants(tables: RunTables) -> Quadrants:
+    """Diagnose each row by each tool's own scores.
 
     A declined answer has no quadrant, as it has no rescored relevancy.
     """
-    thresholds = tables.info.thresholds if thresholds is None else thresholds
-    native, rescored = (tables.wide(Metric.ANSWER_RELEVANCY, view) for view in list(View)[:2])
-    wide = {
-        Metric.FAITHFULNESS: tables.wide(Metric.FAITHFULNESS, view),
-        Metric.ANSWER_RELEVANCY: native.assign(**dict(rescored.items())),  # type: ignore[arg-type]
-        Metric.CONTEXT_RELEVANCY: tables.wide(Metric.CONTEXT_RELEVANCY, View.NATIVE),
-    }
+    wide = {metric: tables.wide(metric, View.NATIVE) for metric in Metric}
+    rescored = tables.wide(Metric.ANSWER_RELEVANCY, View.RESCORED)
+    wide[Metric.ANSWER_RELEVANCY] = wide[Metric.ANSWER_RELEVANCY].assign(
+        **{tool: rescored[tool] for tool in rescored.columns}
+    )
     tools, ids = tables.info.compared_tools, tables.rows.index
     scores = pd.DataFrame(
         {
@@ -74,7 +71,7 @@ def find_quadrants(
         },
         pd.MultiIndex.from_product([ids, tools], names=["id", "tool"]),
     )
-    rows = diagnose(scores.reset_index(), thresholds)
+    rows = diagnose(scores.reset_index(), tables.info.thresholds)
     return Quadrants(rows, _note(rows))
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from samejudge.analysis.attribution import Step
 from samejudge.analysis.ladder import Ladder
-from samejudge.core.scores import REFERENCE, Claim, View
+from samejudge.core.scores import Claim, View
 from samejudge.core.verdicts import Kind, Predicate, Verdict
 
 _DETAILS = {Kind.DATE: "date", Kind.NUMBER: "number", Kind.ENTITY: "name"}
@@ -30,10 +30,8 @@ _FAULTS = {
 
 class Account(NamedTuple):
     sentence: str
-    claim_index: int | None = None
-    """The deciding claim's position among the shared claims, if it is one of them."""
-    claim: Claim | None = None
-    sides_with: str | None = None
+    kind: Kind | None = None
+    """The reference's kind for the deciding claim."""
 
 
 def fault(claim: Claim) -> str:
@@ -130,7 +128,7 @@ class Parting:
         if ladder.info.tools[other].predicate == predicate:
             whose = f"{self._name(other)}'s definition"
         those = "it" if len(claims) == 1 else "them"
-        return Account(f"{opening}, by its own verdict; {whose} {does} {those}.", claim=claims[0])
+        return Account(f"{opening}, by its own verdict; {whose} {does} {those}.")
 
     def _evidence(self, tool: str, fell: bool) -> Account:
         ladder = self.ladder
@@ -143,13 +141,10 @@ class Parting:
             f"{self._name(tool)} {first} {what} against its own summary of the passages, "
             f"and {then} {'it' if len(turned) == 1 else 'them'} against the passages themselves."
         )
-        if not turned or turned[0] >= len(claims):
-            return Account(sentence)
         shared = [claim.text for claim in ladder.judged(tool, View.CLAIMS)]
-        claim = claims[turned[0]]
-        if claim.text in shared:
-            return self._about(sentence, [shared.index(claim.text)], tool)
-        return Account(sentence, claim=claim)
+        if turned and turned[0] < len(claims) and (text := claims[turned[0]].text) in shared:
+            return self._about(sentence, [shared.index(text)])
+        return Account(sentence)
 
     def _split(self, tool: str, fell: bool) -> Account:
         ladder, name = self.ladder, self._name(tool)
@@ -159,20 +154,17 @@ class Parting:
                 return Account(f"{name} failed the answer as a whole, but passed each claim alone.")
             what = self._fault(failed) or counted(len(failed) or 1, "claim{s}")
             sentence = f"{name} passed the answer as a whole, but claim by claim it failed {what}."
-            return self._about(sentence, failed, tool)
+            return self._about(sentence, failed)
 
         view = View.EVIDENCE if (tool, View.EVIDENCE) in ladder.claims else View.NATIVE
         own, shared = ladder.judged(tool, view), ladder.judged(tool, View.CLAIMS)
         if not own or not shared:
             return Account(f"{name} scores the shared claims otherwise than its own.")
-        own_failed = ladder.failed(tool, view)
         sentence = (
-            f"{name} rejected {_share(len(own_failed), len(own))} in its own split, "
+            f"{name} rejected {_share(len(ladder.failed(tool, view)), len(own))} in its own split, "
             f"and {_share(len(failed), len(shared))} in the shared one."
         )
-        if own_failed and not failed:
-            return Account(sentence, claim=own[own_failed[0]])
-        return self._about(sentence, failed, tool)
+        return self._about(sentence, failed)
 
     def _aggregation(self, tool: str) -> Account:
         failed, name = self.ladder.failed(tool, View.CLAIMS), self._name(tool)
@@ -183,7 +175,7 @@ class Parting:
             total = len(self.ladder.judged(tool, View.CLAIMS))
             which = f" It rejected {_share(len(failed), total)}." if failed else ""
             sentence = f"Any rejected claim fails the whole answer in {name}.{which}"
-        return self._about(sentence, failed, tool)
+        return self._about(sentence, failed)
 
     def _remainder(self) -> Account:
         passed_over = self.ladder.failed(self.high, View.CLAIMS)
@@ -200,27 +192,21 @@ class Parting:
 
         It goes unsaid when it sides with `quiet`, as the sentence implies.
         """
-        account = self._about(sentence, parted, self.low)
         claims = filter(None, map(self.ladder.reference, parted))
         sides = {self.high if self.ladder.passes(claim) else self.low for claim in claims}
-        if len(sides) != 1:
-            ending = " The reference sides with each on some." if sides else ""
-            return account._replace(sentence=sentence + ending)
-        (side,) = sides
-        if side != quiet:
+        if len(sides) > 1:
+            sentence += " The reference sides with each on some."
+        elif sides and (side := sides.pop()) != quiet:
             link = ":" if side == self.low else ", though"
             found = f"{link} it finds {what}" if (what := self._fault(parted)) else ""
             sentence += f" The reference sides with {self._name(side)}{found}."
-        return account._replace(sentence=sentence, sides_with=side)
+        return self._about(sentence, parted)
 
-    def _about(self, sentence: str, indexes: Sequence[int], tool: str) -> Account:
-        """An account whose deciding claim is the first of these that the reference faults."""
-        if not indexes:
-            return Account(sentence)
-        faulted = self.ladder.failed(REFERENCE, View.CLAIMS)
-        index = next((n for n in indexes if n in faulted), indexes[0])
-        claim = self.ladder.reference(index) or self.ladder.judged(tool, View.CLAIMS)[index]
-        return Account(sentence, index, claim)
+    def _about(self, sentence: str, indexes: Sequence[int]) -> Account:
+        """The deciding claim is the first of these that the reference fails, or else the first."""
+        claims = list(filter(None, map(self.ladder.reference, indexes)))
+        deciding = [claim for claim in claims if not self.ladder.passes(claim)] or claims
+        return Account(sentence, deciding[0].kind if deciding else None)
 
     def _fault(self, indexes: Sequence[int]) -> str:
         """The reference's name for a lone claim in which it finds a fault, else nothing."""

@@ -198,7 +198,7 @@ class RowExplanation(Displayed):
         return marked(cell.score >= threshold, apart(cell.score, threshold, 2))
 
     def _threshold(self, cell: Cell) -> float:
-        return threshold_for(self.data.thresholds, cell.tool, cell.metric)
+        return threshold_for(self.data.info.thresholds, cell.tool, cell.metric)
 
     def _name(self, tool: str) -> str:
         return one_line(self.data.info.tools[tool].title)

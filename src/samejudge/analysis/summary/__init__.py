@@ -1,6 +1,5 @@
 """Every figure that the report shows, as one object. Renderers only format it."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 from pydantic import TypeAdapter
@@ -57,22 +56,13 @@ def summarise(tables: RunTables, by: str | None = None) -> Summary:
     def metrics(scope: Scope) -> dict[Metric, MetricSummary]:
         return {m: summarise_metric(scope, m) for m in Metric if m in info.metrics}
 
+    quadrants = find_quadrants(tables)
     return Summary(
         info=without_text(info, tables.rows.index) if info.no_text else info,
         metrics=metrics(scope),
         problems=find_problems(tables),
-        diagnoses=_diagnoses(tables),
+        diagnoses=Diagnoses(counts=quadrants.counts, note=quadrants.note),
         casebook=collect_cases(scope),
         by=by,
         groups={name: metrics(part) for name, part in groups.items()},
-    )
-
-
-def _diagnoses(tables: RunTables) -> Diagnoses:
-    quadrants = find_quadrants(tables)
-    found = Counter(zip(quadrants.rows["tool"], quadrants.rows["diagnosis"], strict=True))
-    counts = {t: {d: found[t, d] for d in Diagnosis} for t in tables.info.compared_tools}
-    return Diagnoses(
-        counts={tool: count for tool, count in counts.items() if any(count.values())},
-        note=quadrants.note,
     )

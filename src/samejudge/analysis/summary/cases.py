@@ -1,10 +1,12 @@
 """The rows worth reading: disagreements, shared blind spots and published cases."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import zip_longest
-from typing import Any, NamedTuple
+from math import isnan
+from typing import NamedTuple
 
 from pydantic_core import to_json
 
@@ -20,6 +22,9 @@ MAX_BYTES = 1_500_000
 BLIND_SPOT = "shared blind spot"
 RELEVANCY = "relevancy decision"
 PUBLISHED = "published case"
+
+_SENTENCE = re.compile(r"[^\W\d] [^\W\d]+ [^\W\d]")
+"""Three words in a row. In users' data, a column named `published` often holds dates."""
 
 
 class Mark(NamedTuple):
@@ -87,10 +92,7 @@ def collect_cases(scope: Scope) -> Casebook:
     leads, causes = _faithfulness(scope) if Metric.FAITHFULNESS in scope.info.metrics else ({}, ())
     for row_id, lead in _relevancy(scope):
         leads.setdefault(row_id, lead)
-    published = {}
-    if "published" in scope.rows and not scope.no_text:
-        notes = scope.rows["published"].items()
-        published = {str(i): note for i, note in notes if isinstance(note, str) and " " in note}
+    published = _published(scope)
     for row_id in published:
         leads.setdefault(
             row_id, _Lead(PUBLISHED, metric=min(scope.info.metrics, key=[*Metric].index))
@@ -108,31 +110,31 @@ def collect_cases(scope: Scope) -> Casebook:
     )
 
 
+def _published(scope: Scope) -> dict[str, str]:
+    """By id, the sentences in the column `published`."""
+    if scope.no_text or "published" not in scope.rows:
+        return {}
+    notes = scope.rows["published"].items()
+    return {str(i): note for i, note in notes if isinstance(note, str) and _SENTENCE.search(note)}
+
+
 def _faithfulness(scope: Scope) -> tuple[dict[str, _Lead], tuple[PairCauses, ...]]:
-    findings = find_causes(scope.tables)
-    leads: dict[str, _Lead] = {}
+    found, spots = find_causes(scope.tables)
+    leads = {spot.id: _Lead(BLIND_SPOT, spot.kind, [spot.sentence]) for spot in spots}
     rows: dict[tuple[str, str], Counter[Category]] = defaultdict(Counter)
     flips: dict[tuple[str, str], Counter[Category]] = defaultdict(Counter)
-    line: Any
-    for line in findings.blind_spots.itertuples():
-        leads[line.id] = _Lead(BLIND_SPOT, _kind(line.kind), [line.sentence])
-    widest = findings.causes.sort_values(["flips", "gap"], ascending=False, kind="stable")
-    for line in widest.itertuples():
-        lead = leads.setdefault(line.id, _Lead(str(line.category)))
-        lead.kind = lead.kind or _kind(line.kind)
-        lead.sentences.append(line.sentence)
-        rows[line.first, line.second][Category(line.category)] += 1
-        flips[line.first, line.second][Category(line.category)] += line.flips
+    for cause in sorted(found, key=lambda cause: (cause.flips, cause.gap), reverse=True):
+        lead = leads.setdefault(cause.id, _Lead(cause.category))
+        lead.kind = lead.kind or cause.kind
+        lead.sentences.append(cause.sentence)
+        rows[cause.first, cause.second][cause.category] += 1
+        flips[cause.first, cause.second][cause.category] += cause.flips
     order = scope.info.compared_tools.index
     causes = tuple(
         PairCauses(a=a, b=b, rows=dict(rows[a, b]), flips=dict(flips[a, b]))
         for a, b in sorted(rows, key=lambda pair: [*map(order, pair)])
     )
     return leads, causes
-
-
-def _kind(cell: object) -> str | None:
-    return str(cell) if isinstance(cell, str) else None
 
 
 def _relevancy(scope: Scope) -> Iterator[tuple[str, _Lead]]:
@@ -168,7 +170,7 @@ def _cases(scope: Scope, leads: dict[str, _Lead], published: dict[str, str]) -> 
             finding=lead.finding,
             kind=lead.kind,
             sentences=tuple(dict.fromkeys(lead.sentences)),
-            marks={t: Mark(x, x >= cuts[t]) if x == x else Mark(None, None) for t, x in found},
+            marks={t: Mark(None, None) if isnan(x) else Mark(x, x >= cuts[t]) for t, x in found},
             label=row.faithful if lead.metric == Metric.FAITHFULNESS else row.relevant,
             published=published.get(row_id),
             excerpt=excerpt(row, claims[row_id], scope.info.predicate, scope.no_text),
