@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import ROUND_FLOOR, Decimal
+from functools import partial
 from math import isnan
 from pathlib import Path
 
@@ -46,15 +47,15 @@ class Proposal:
     """The sound translation, or failing that the threshold with the nearest pass rate."""
 
     match: stats.Match
-    threshold: float
-    """The match's threshold in few digits. It passes exactly the same rows."""
-    shortened: dict[float, float]
-    """The same for each of the target's scores that the translation names."""
     flips: tuple[Flips, ...]
     """The commonest cause first."""
     max_failing: float
     """The share of the target's scores below the threshold, rounded up to a whole percent."""
     command: str
+
+    @property
+    def threshold(self) -> float:
+        return self.match.threshold.value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,23 +84,17 @@ def switch(
     tables, metric, view = RunTables(folder), choose(Metric, metric), choose(View, view)
     source, threshold = _read_source(source, tables.info, metric)
     scores = _scores(tables, source, target, metric, view)
-    translation = stats.translate(
-        scores, source, target, threshold=threshold, clusters=tables.clusters
-    )
+    translation = translate_briefly(scores, source, target, threshold, tables.clusters)
     match = translation.sound or translation.equal_rate
     proposal: Proposal | stats.Undefined
     if isinstance(match, stats.Undefined):
         proposal = match
     else:
-        offered = scores[target].dropna()
-        shortened = {score: shorten(score, offered) for score in _named(translation)}
-        cut = shortened[match.threshold.value]
+        offered, cut = scores[target].dropna(), match.threshold.value
         failing = -(-100 * int((offered < cut).sum()) // len(offered)) / 100
         cuts = {source: translation.threshold, target: cut}
         proposal = Proposal(
             match=match,
-            threshold=cut,
-            shortened=shortened,
             flips=_flips(tables, scores.dropna(), cuts, metric, view),
             max_failing=failing,
             command=_gate_command(folder.path, f"{target}:{metric}={cut:.12g}", failing, view),
@@ -114,6 +109,28 @@ def switch(
     )
 
 
+def translate_briefly(
+    scores: pd.DataFrame, source: str, target: str, threshold: float, clusters: pd.Series[int]
+) -> stats.Translation:
+    """With thresholds cut short enough to copy, since 2/3 rounded to 0.67 fails other rows."""
+    found = stats.translate(scores, source, target, threshold=threshold, clusters=clusters)
+    short = partial(shorten, scores=scores[target])
+
+    def shortened(match: stats.Match | stats.Undefined) -> stats.Match | stats.Undefined:
+        if isinstance(match, stats.Undefined):
+            return match
+        if isinstance(span := match.threshold.interval, stats.Interval):
+            span = replace(span, low=short(span.low), high=short(span.high))
+        cut = replace(match.threshold, value=short(match.threshold.value), interval=span)
+        return replace(match, threshold=cut)
+
+    return replace(
+        found,
+        equal_rate=shortened(found.equal_rate),
+        best_agreement=shortened(found.best_agreement),
+    )
+
+
 def shorten(threshold: float, scores: pd.Series[float]) -> float:
     """Cut a threshold to two decimals, or as many more as it takes to pass the same scores."""
     for places in range(2, DECIMALS):
@@ -121,13 +138,6 @@ def shorten(threshold: float, scores: pd.Series[float]) -> float:
         if not scores.between(short, threshold, inclusive="left").any():
             return short
     return threshold
-
-
-def _named(translation: stats.Translation) -> Iterator[float]:
-    for match in translation.matches:
-        yield match.threshold.value
-        if isinstance(interval := match.threshold.interval, stats.Interval):
-            yield from (interval.low, interval.high)
 
 
 def _read_source(text: str, info: RunInfo, metric: Metric) -> tuple[str, float]:

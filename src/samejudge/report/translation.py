@@ -37,7 +37,7 @@ class SwitchResult(Displayed):
         return Group(
             self._verdict(proposal),
             "",
-            self._rules(proposal),
+            self._rules(),
             "",
             _flips(proposal),
             "",
@@ -80,13 +80,13 @@ class SwitchResult(Displayed):
         headline = (f"{old} translates to {new}", "bold green")
         return Text.assemble(headline, f", by {match.rule}.\n{rates}")
 
-    def _rules(self, proposal: Proposal) -> Table:
+    def _rules(self) -> Table:
         table = Table(box=None, pad_edge=False)
         table.add_column()
         cells = []
         for match in self.data.translation.matches:
             table.add_column(match.rule.capitalize(), overflow="fold", max_width=29)
-            cells.append(_described(match, proposal))
+            cells.append(_described(match))
         for name in cells[0]:
             table.add_row(name, *(Text(one_line(column[name])) for column in cells))
         return table
@@ -138,9 +138,9 @@ def _flips(proposal: Proposal) -> RenderableType:
     return Group(heading, table) if proposal.flips else heading
 
 
-def _described(match: Match, proposal: Proposal) -> dict[str, str]:
+def _described(match: Match) -> dict[str, str]:
     return {
-        "Threshold": _with_interval(match.threshold, lambda x: f"{proposal.shortened[x]:.12g}"),
+        "Threshold": _with_interval(match.threshold, "{:.12g}".format),
         "Pass rate": f"{_percent(match.pass_rate)} ({100 * match.rate_gap:+.1f} points)",
         "Flips": f"{match.counts.flips:,}",
         "Held-out agreement": _percent(match.held_out_agreement),

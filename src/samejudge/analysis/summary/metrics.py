@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import permutations
 from statistics import fmean
 
@@ -14,7 +13,7 @@ from samejudge.analysis.attribution import Step
 from samejudge.analysis.stats import Accuracy, Agreement, Estimate, Undefined, Value
 from samejudge.analysis.summary.comparisons import Comparison, Steps, compare_pair
 from samejudge.analysis.summary.scope import Scope
-from samejudge.analysis.switching import shorten
+from samejudge.analysis.switching import translate_briefly
 from samejudge.core.scores import REFERENCE, Metric, View
 
 
@@ -95,7 +94,7 @@ def summarise_metric(scope: Scope, metric: Metric, view: View | None = None) -> 
         comparisons=comparisons,
         steps={step: fmean(s.parts[step].value for s in aligned) for step in Step if aligned},
         translations=tuple(
-            _translation(scores, source, target, cuts[source], clusters)
+            translate_briefly(scores, source, target, cuts[source], clusters)
             for source, target in permutations(tools, 2)
         ),
         common=_common(scope, metric, scores),
@@ -103,28 +102,6 @@ def summarise_metric(scope: Scope, metric: Metric, view: View | None = None) -> 
         noise=stats.rerun_noise(scores, reruns, thresholds=cuts, clusters=clusters),
         ranking=stats.rank_systems(scores, systems=scope.systems, questions=clusters),
         judge_or_tool=stats.judge_or_tool(scores, clusters=clusters),
-    )
-
-
-def _translation(
-    scores: pd.DataFrame, source: str, target: str, threshold: float, clusters: pd.Series[int]
-) -> stats.Translation:
-    """With thresholds cut short enough to copy, since 2/3 rounded to 0.67 fails other rows."""
-    found = stats.translate(scores, source, target, threshold=threshold, clusters=clusters)
-    short = partial(shorten, scores=scores[target])
-
-    def shortened(match: stats.Match | Undefined) -> stats.Match | Undefined:
-        if isinstance(match, Undefined):
-            return match
-        if isinstance(span := match.threshold.interval, stats.Interval):
-            span = replace(span, low=short(span.low), high=short(span.high))
-        cut = replace(match.threshold, value=short(match.threshold.value), interval=span)
-        return replace(match, threshold=cut)
-
-    return replace(
-        found,
-        equal_rate=shortened(found.equal_rate),
-        best_agreement=shortened(found.best_agreement),
     )
 
 
