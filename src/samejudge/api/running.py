@@ -1,7 +1,9 @@
 """run and arun."""
 
 from collections.abc import Callable, Coroutine
-from functools import wraps
+from dataclasses import replace
+from functools import partial, wraps
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from samejudge.api.planning import plan
@@ -25,10 +27,11 @@ async def complete(
     if job.dry_run:
         raise InputError("Only run has a dry run. Use --limit or --budget.")
     observer = observer or (Observer() if job.quiet else ProgressBar())
+    # The judge does not wait for pandas and matplotlib: they load once it has work.
+    job = replace(job, preload=partial(import_module, "samejudge.api.results"))
     try:
         with job.folder.claimed():
             left = await score(job, observer)
-            # Imported late, so that the judge does not wait for pandas and matplotlib.
             from samejudge.api.results import Run
             from samejudge.report.writing import write_report
 

@@ -1,5 +1,6 @@
 """Arguments in, exit codes out."""
 
+import gc
 import sys
 from importlib.metadata import version
 from typing import Annotated, NoReturn
@@ -48,6 +49,8 @@ def main() -> None:
         _stop(2, f"Error: {error}")
     except Unfinished as error:
         _stop(3, f"Unfinished: {error}")
+    finally:
+        gc.freeze()  # Python would spend a second collecting the tools' modules on its way out
 
 
 def _stop(code: int, message: str) -> NoReturn:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from pydantic import TypeAdapter
 
-from samejudge.core.rows import Row
 from samejudge.core.scores import REFERENCE, Cell, Metric, Status, View
 from samejudge.engine.job import Job
 from samejudge.harmonise.ladder import cells_of, claims_of
@@ -53,7 +52,7 @@ class Book:
         self._ledger.keep(self._digests[index], task.key, text, final=final)
 
     def cells(self, index: int) -> list[Cell]:
-        row: Row = self.job.dataset.rows[index]
+        row = self.job.dataset.rows[index]
         return list(cells_of(row.id, self._judgements(index), self.job.predicate))
 
     def results(self) -> Iterator[RowResult]:

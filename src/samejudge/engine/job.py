@@ -10,7 +10,7 @@ from samejudge.core.scores import Metric
 from samejudge.core.verdicts import Predicate
 from samejudge.harmonise.tasks import Task, tasks_for
 from samejudge.judge.connection import JudgeOptions
-from samejudge.store.folder import RowResult, RunFolder
+from samejudge.store.folder import RowResult, RunFolder, data_hash
 from samejudge.tools.adapter import Adapter
 
 
@@ -37,6 +37,12 @@ class Job:
     """By id, the rows that need just one of the metrics."""
     prelude: tuple[Job, Callable[[Iterable[RowResult]], Job]] | None = None
     """A job to do first on the same client, and how its results settle this one's rows."""
+    preload: Callable[[], object] = lambda: None
+    """Imports that the caller needs afterwards, to be done while the judge is busy."""
+
+    @cached_property
+    def data_hash(self) -> str:
+        return data_hash(self.dataset.rows)
 
     @property
     def asks_judge(self) -> bool:
@@ -48,5 +54,5 @@ class Job:
         return tasks_for(self.adapters, self.metrics, self.repeats, native_only=self.native_only)
 
     def tasks_of(self, index: int) -> list[Task]:
-        metric = self.only.get(self.dataset.rows[index].id)
+        metric = self.only and self.only.get(self.dataset.rows[index].id)
         return [task for task in self.tasks if task.metric == metric] if metric else self.tasks

@@ -1,7 +1,7 @@
 """One run, from an open folder to its scores."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
 
@@ -18,7 +18,6 @@ from samejudge.judge.connection import connect
 from samejudge.judge.ledger import Ledger
 from samejudge.judge.recording import RECORDED, replay
 from samejudge.store.checks import find_check
-from samejudge.store.folder import data_hash
 from samejudge.store.info import RunInfo
 from samejudge.tools.judgement import NO_QUESTION
 
@@ -30,14 +29,13 @@ async def score(job: Job, observer: Observer) -> str | None:
     """
     earlier = job.folder.info() if job.folder.started else None
     pin = pin_for(job, earlier)
-    job.judge.price_for(pin)
+    price = job.judge.price_for(pin)
     chats = job.asks_judge
-    # A folder that has never asked the judge names none.
-    unpinned = {} if chats or (earlier and earlier.pin) else {"pin": None, "check": None}
+    pinned = chats or bool(earlier and earlier.pin)  # a folder that never asked a judge names none
     # Until the new scores are written, run.json goes on describing the old ones.
-    info = earlier or _info(job, pin)
+    info = earlier or _info(job, None)
     if earlier is None:
-        job.folder.write_info(info.model_copy(update={"pin": None}))
+        job.folder.write_info(info)
     with Ledger.open(job.folder.path / "calls.sqlite") as ledger:
         if job.recording:
             replay(job.recording, ledger)
@@ -58,12 +56,16 @@ async def score(job: Job, observer: Observer) -> str | None:
                     crew = await stack.enter_async_context(on_cluster(job, pin, reach))
                 crew = crew or Crew(await stack.enter_async_context(reach(job.judge)))
                 pin = crew.client.pin
-                job.folder.write_info(
-                    info.model_copy(update={"pin": pin, "status": "running"} | unpinned)
-                )
+                running = {"pin": pin if pinned else None, "status": "running"}
+                job.folder.write_info(info.model_copy(update=running))
                 stop = await _judge(work, book, crew, observer)
         job.folder.write_results(book.results())
-    job.folder.write_info(_closing_info(book.job, pin, book).model_copy(update=unpinned))
+    closing = {
+        "status": "unfinished" if book.pending else "finished",
+        "usage": book.usage(price),
+        "notes": tuple(_notes(book, pin)),
+    }
+    job.folder.write_info(_info(book.job, pin if pinned else None).model_copy(update=closing))
     return (stop or "Some cells are still pending.") if book.pending else None
 
 
@@ -119,11 +121,11 @@ def pin_for(job: Job, earlier: RunInfo | None) -> Pin:
     return earlier.pin
 
 
-def _info(job: Job, pin: Pin) -> RunInfo:
+def _info(job: Job, pin: Pin | None) -> RunInfo:
     return RunInfo(
         status="running",
         data=job.dataset.name,
-        data_hash=data_hash(job.dataset.rows),
+        data_hash=job.data_hash,
         rows=len(job.dataset.rows),
         pin=pin,
         tools={task.adapter.name: task.adapter.info for task in job.tasks},
@@ -139,25 +141,18 @@ def _info(job: Job, pin: Pin) -> RunInfo:
     )
 
 
-def _closing_info(job: Job, pin: Pin, book: Book) -> RunInfo:
-    notes = list(job.dataset.notes)
-    if unasked := sum(not (row.question or "").strip() for row in job.dataset.rows):
-        notes.append(
+def _notes(book: Book, pin: Pin) -> Iterator[str]:
+    dataset = book.job.dataset
+    yield from dataset.notes
+    if unasked := sum(not (row.question or "").strip() for row in dataset.rows):
+        yield (
             f"Rows without a question: {unasked:,}. Their faithfulness was judged with the "
             f"placeholder {NO_QUESTION!r}, and their relevancy was skipped."
         )
     if dropped := pin.dialect.dropped:
-        notes.append(
-            f"Left out for every tool, as the judge does not take them: {', '.join(dropped)}."
-        )
+        yield f"Left out for every tool, as the judge does not take them: {', '.join(dropped)}."
     if book.unwrapped:
-        notes.append(
+        yield (
             f"Replies taken out of thinking tags, code fences or prose: {book.unwrapped:,}. "
             "The ledger keeps them as they came."
         )
-    closing = {
-        "status": "unfinished" if book.pending else "finished",
-        "usage": book.usage(job.judge.price_for(pin)),
-        "notes": tuple(notes),
-    }
-    return _info(job, pin).model_copy(update=closing)

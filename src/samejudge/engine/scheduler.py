@@ -1,7 +1,6 @@
 """Keeps the judge full."""
 
 import asyncio
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -44,38 +43,44 @@ async def judge_rows(work: Sequence[Work], book: Book, crew: Crew, observer: Obs
     Importing a tool takes seconds, and the lanes that are ready use that time. The client serves
     the earliest row first, so a late lane catches up and rows finish in order.
     """
-    lanes: dict[str, list[Work]] = defaultdict(list)
-    left: Counter[int] = Counter()
-    for index, tasks in work:
-        left[index] = len(tasks)
-        for name in dict.fromkeys(task.adapter.name for task in tasks):
-            lanes[name].append((index, [task for task in tasks if task.adapter.name == name]))
-    rows, client = book.job.dataset.rows, crew.client
+    job, client = book.job, crew.client
+    left = {index: len(tasks) for index, tasks in work}
 
-    async def run(index: int, task: Task) -> None:
-        judgement = await crew.run(task, rows[index], index)
+    async def run(task: Task, row: Row, index: int) -> None:
+        judgement = await crew.run(task, row, index)
         book.keep(index, task, judgement)
         observer.advanced(client.calls, judgement.status == Status.FAILED)
         left[index] -= 1
         if not left[index]:
-            observer.row_done(rows[index], partial(book.cells, index))
+            observer.row_done(row, partial(book.cells, index))
 
     async def worker(lane: Iterator[Work]) -> None:
         for index, tasks in lane:
             if client.brake.reason:
                 return
-            async with asyncio.TaskGroup() as row:
+            row = job.dataset.rows[index]
+            async with asyncio.TaskGroup() as group:
                 for task in tasks:
-                    row.create_task(run(index, task))
+                    group.create_task(run(task, row, index))
 
+    async def start(*adapters: Adapter) -> None:
+        for adapter in adapters:
+            await asyncio.to_thread(crew.load, adapter)
+        for lane in (_lane(work, adapter) for adapter in adapters):
+            for _ in range(client.slots + 2):
+                workers.create_task(worker(lane))
+
+    needed = [adapter for adapter in job.adapters if any(_lane(work, adapter))]
+    needed.sort(key=lambda adapter: adapter.package is not None)
     try:
         async with asyncio.TaskGroup() as workers:
-            for wave in _waves([tool for tool in book.job.adapters if tool.name in lanes]):
-                for adapter in wave:
-                    await asyncio.to_thread(crew.load, adapter)
-                for lane in (iter(lanes[adapter.name]) for adapter in wave):
-                    for _ in range(client.slots + 2):
-                        workers.create_task(worker(lane))
+            for adapter in needed:
+                if not adapter.imports_late:
+                    await start(adapter)
+            # Two threads that import the same module can both fail, so a tool that imports as it
+            # scores starts after every other import.
+            await asyncio.to_thread(job.preload)
+            await start(*(adapter for adapter in needed if adapter.imports_late))
     except BaseExceptionGroup as group:
         first: BaseException = group
         while isinstance(first, BaseExceptionGroup):
@@ -85,9 +90,7 @@ async def judge_rows(work: Sequence[Work], book: Book, crew: Crew, observer: Obs
         raise client.fault
 
 
-def _waves(adapters: Sequence[Adapter]) -> list[list[Adapter]]:
-    """The tools that start together. Two threads that import the same module can both fail, so
-    a tool that imports as it scores waits until every other has been loaded."""
-    early = [[tool] for tool in adapters if not tool.imports_late]
-    early.sort(key=lambda wave: wave[0].package is not None)
-    return [*early, [tool for tool in adapters if tool.imports_late]]
+def _lane(work: Sequence[Work], adapter: Adapter) -> Iterator[Work]:
+    for index, tasks in work:
+        if own := [task for task in tasks if task.adapter is adapter]:
+            yield index, own
