@@ -2,6 +2,7 @@ import csv
 import json
 import subprocess
 import sys
+import tracemalloc
 from datetime import date
 from decimal import Decimal
 
@@ -89,6 +90,13 @@ def test_titles_blank_rows_and_spaced_cells(file):
     assert read_dataset(file("a.csv", text)).rows == [
         Row(id="1", question="Q", answer="A, B", contexts=("P",))
     ]
+
+
+def test_an_unnamed_last_column_and_a_repeated_header_are_passed_over(file):
+    text = "answer,contexts,\nA,P,check this\nanswer,contexts,\nB,P,\nC, then D,P,\n"
+    first, second, third = read_dataset(file("a.csv", text)).rows
+    assert (first.answer, first.contexts, first.defect, second.answer) == ("A", ("P",), None, "B")
+    assert third.defect == "it has 4 cells under 3 column names"
 
 
 def test_the_sheet_with_the_data_is_found(tmp_path):
@@ -202,6 +210,8 @@ def test_claims():
     cells = ["['One.', 'Two.']", "", []]
     rows = read_dataset([ONE | {"claims": cell} for cell in cells]).rows
     assert [row.claims for row in rows] == [("One.", "Two."), None, ()]
+    with pytest.raises(InputError, match="claims starts like a list"):
+        read_dataset([ONE | {"claims": "['One.', 'Tw"}])
 
 
 def test_a_bad_row_fails_alone(file):
@@ -243,21 +253,64 @@ def test_a_bad_file_is_refused_with_its_name_and_cause(file, name, content, caus
         read_dataset(file(name, content))
 
 
-def test_limits(file, monkeypatch):
+def test_a_file_past_the_size_limit_is_refused(file):
     path = file("a.csv", "")
     with path.open("wb") as sparse:
         sparse.truncate(5 * 10**9)
     with pytest.raises(InputError, match=r"5\.0 GB"):
         read_dataset(path)
-    monkeypatch.setattr("samejudge.data.records.MAX_ROWS", 2)
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_rows_are_counted_against_the_limit(name, tmp_path, monkeypatch):
+    WRITERS[name](pd.DataFrame(RECORDS), path := tmp_path / name)
+    for module in ("limits", "grids"):
+        monkeypatch.setattr(f"samejudge.data.{module}.MAX_ROWS", 2)
+    assert read_dataset(path).rows == ROWS
+    WRITERS[name](pd.DataFrame([ONE] * 3), path)
     with pytest.raises(InputError, match="more than 2 rows"):
-        read_dataset(file("a.csv", "answer,contexts\n" + "A,P\n" * 3))
+        read_dataset(path)
 
 
-@pytest.mark.parametrize("item", ["answer", "anwser=x", "id=a,id=b"])
-def test_bad_column_options(item):
+@pytest.mark.parametrize(
+    ("name", "first", "line"),
+    [
+        ("a.csv", "answer,contexts,faithful\n", "A,P,maybe\n"),
+        ("a.jsonl", "", "words\n"),
+    ],
+)
+def test_too_many_rows_are_refused_before_any_is_read(file, name, first, line):
+    with pytest.raises(InputError, match="more than 1,000,000 rows"):
+        read_dataset(file(name, first + line * 1_000_001))
+
+
+@pytest.mark.parametrize("name", ["index.csv", "lines.jsonl"])
+def test_the_text_is_held_once(name, tmp_path):
+    records = [{"answer": "A", "contexts": repr([f"{n} " * 5000] * 2)} for n in range(200)]
+    WRITERS[name](pd.DataFrame(records), path := tmp_path / name)
+    tracemalloc.start()
+    try:
+        rows = read_dataset(path).rows
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert [len(row.contexts) for row in rows] == [2] * 200
+    assert peak < 1.5 * path.stat().st_size
+
+
+@pytest.mark.parametrize("option", ["answer", "anwser=x", {"anwser": "x"}, ["id=a", "id=b"]])
+def test_bad_column_options(option):
     with pytest.raises(InputError):
-        parse_columns([item])
+        parse_columns(option)
+
+
+def test_label_words_as_a_mapping():
+    assert parse_label_words({" Good, mostly": True, 1.0: False}) == {
+        "good, mostly": True,
+        "1": False,
+    }
+    with pytest.raises(InputError, match="good=maybe"):
+        parse_label_words({"good": "maybe"})
 
 
 def test_samples_are_seeded_ordered_and_nested():
@@ -300,6 +353,7 @@ def test_any_text_survives_a_delimited_file(tmp_path_factory, pairs, data):
 
 def test_text_files_are_read_without_pandas(file):
     paths = [file("a.csv", "answer,contexts\nA,P\n"), file("a.json", json.dumps([ONE]))]
+    paths.append(file("a.jsonl", json.dumps(ONE)))
     code = (
         "import sys; from samejudge.data.dataset import read_dataset; "
         "[read_dataset(path) for path in sys.argv[1:]]; "

@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
@@ -14,7 +15,7 @@ SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=6
 
 
 def sources(*files, scores=(), predicate=Predicate.ENTAILED):
-    return read_score_files(files, scores=scores, columns={}, label_words=None, predicate=predicate)
+    return read_score_files(files, scores=scores, columns={}, label_words={}, predicate=predicate)
 
 
 def cells(source):
@@ -139,6 +140,82 @@ def test_a_zero_beside_an_error_and_a_row_of_means_are_not_scores():
         {"id": "Mean", "ragas_faithfulness": 0, "deepeval_faithfulness": 0},
     ]
     assert [cell.score for cell in cells(*sources(records))] == [None, 0]
+
+
+def test_closing_means_are_left_out_beside_other_numbers():
+    rows = [{"id": name, "faithfulness": 0.5, "context_recall": "0,7"} for name in ("1", "Mean")]
+    (source,) = sources(rows)
+    assert [row.id for row in source.side.rows] == ["1"]
+    assert "left out the closing totals or means" in source.notes[-1]
+    (source,) = sources([result(1.0, "YES"), {"query": "Average", "score": 1.0}])
+    assert outcomes(source) == [(1, "ok", [])]
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        [{"task": "sum", "id": 1}, {"task": "sum", "id": 2}],
+        [{"id": "total"}, {"id": "b"}],
+        [{"answer": "Yes"}, {"question": "Which rating?", "answer": "Average"}],
+    ],
+)
+def test_a_row_that_only_mentions_a_total_is_kept(records):
+    assert len(cells(*sources([record | {"faithfulness": 1} for record in records]))) == 2
+
+
+@pytest.mark.parametrize("blank", ["", "-", "0.0", "no", False])
+def test_an_error_column_that_states_no_error(blank):
+    assert outcomes(*sources([{"faithfulness": 1, "error": blank}])) == [(1, "ok", [])]
+
+
+@SEEDED
+@given(st.lists(st.tuples(st.none() | st.booleans(), st.floats(0, 1)), min_size=1, max_size=5))
+def test_llamaindex_lists_keep_each_score_with_its_row(pairs):
+    batch = {
+        "faithfulness": [result(passing, None, passing=passing) for passing, _ in pairs],
+        "answer_relevancy": [result(score, None, query=str(score)) for _, score in pairs],
+    }
+    expected = [score for passing, other in pairs for score in (passing, round(other, 12))]
+    assert [cell.score for cell in cells(*sources(batch))] == expected
+
+
+KEYS = st.sampled_from(
+    [
+        "id",
+        "query",
+        "response",
+        "contexts",
+        "faithfulness",
+        "error",
+        "passing",
+        "score",
+        "feedback",
+        "metricsData",
+        "name",
+        "verboseLogs",
+        "testCases",
+        "columns",
+        "data",
+    ]
+)
+CASES = deepeval_run(["a"], ["yes"])["testRunData"]["testCases"]
+DOCUMENTS = st.recursive(
+    st.none() | st.booleans() | st.floats(0, 2) | KEYS | st.text(max_size=3),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),
+    max_leaves=6,
+)
+
+
+@settings(SEEDED, max_examples=200)
+@given(
+    st.sampled_from([{"faithfulness": 1}, result(1.0, "YES"), *CASES]),
+    st.dictionaries(KEYS, DOCUMENTS, max_size=3),
+)
+def test_a_mangled_record_gives_scores_on_the_scale_or_a_message(record, changes):
+    with suppress(InputError):
+        for cell in cells(*sources([record | changes, record])):
+            assert (cell.score is not None) == (cell.status in ("ok", "flagged"))
+            assert 0 <= (cell.score or 0) <= 1
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ def test_join_on_id(tmp_path):
     path = tmp_path / "labels.csv"
     path.write_text("Key;Verdict\n4;good\n1.0;hallucinated\n2;\n9;yes\n")
     columns = {"id": "key", "faithful": "verdict", "contexts": "only in the dataset"}
-    dataset = join_labels(ROWS, path, columns=columns, label_words={"Good": True})
+    dataset = join_labels(ROWS, path, columns=columns, label_words={"good": True})
     assert labels_of(dataset) == [False, None, None, True]
     assert "1 row (9) not joined" in dataset.notes[0]
 

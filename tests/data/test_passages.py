@@ -41,6 +41,15 @@ def test_splitting_at_pipes_loses_no_text(cell):
     assert "|".join(read_passages(cell, pipes=True)[0]) == cell
 
 
+@pytest.mark.parametrize("spelling", ["json", "python", "numpy", "objects"])
+@SEEDED
+@given(items=st.lists(AWKWARD, min_size=1, max_size=4), data=st.data())
+def test_a_list_cut_off_anywhere_is_kept_whole_and_doubted(spelling, items, data):
+    whole = SPELLINGS[spelling](items)
+    cell = whole[: data.draw(st.integers(2, len(whole) - 1))]
+    assert read_passages(cell) == ((cell,), Doubt.BROKEN_LIST)
+
+
 @pytest.mark.parametrize(
     "text", ["[1]", "[1] Tides turn. See [2]", "[citation needed]", "[...]", "a|b", "None", "(a)"]
 )
@@ -71,10 +80,6 @@ def test_deepeval_pipes_and_sources():
 def test_a_table_among_pipes_is_kept_whole_and_doubted():
     cell = "| Fare | 3 euros ||Cash only."
     assert read_passages(cell, pipes=True) == ((cell,), Doubt.PIPES)
-
-
-def test_a_list_that_was_cut_off_is_doubted():
-    assert read_passages("['Gate 4.', 'Shuts at")[1] == Doubt.BROKEN_LIST
 
 
 def test_a_list_that_numpy_shortened_is_refused():

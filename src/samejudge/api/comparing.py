@@ -1,5 +1,6 @@
 """Comparing scores that already exist, with no judge."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from os import PathLike
@@ -12,13 +13,13 @@ from samejudge.core.scores import REFERENCE, Cell, JudgedClaims, Metric, Status,
 from samejudge.core.thresholds import ThresholdOption, parse_thresholds
 from samejudge.core.verdicts import Predicate
 from samejudge.data.columns import ColumnOption, parse_columns
-from samejudge.data.dataset import Data
 from samejudge.data.labels import join_labels
 from samejudge.data.matching import Side
 from samejudge.data.scores.files import read_score_files
 from samejudge.data.scores.joining import Comparison
 from samejudge.data.scores.naming import shared_pin
 from samejudge.data.scores.source import Series, Source
+from samejudge.data.tables import Data
 from samejudge.data.words import WordsOption, parse_label_words
 from samejudge.store.folder import RunFolder, data_hash
 from samejudge.store.info import RunInfo, ToolInfo
@@ -135,7 +136,7 @@ def _read_folder(folder: RunFolder, run: RunInfo, predicate: Predicate) -> Sourc
     lines = scores.itertuples(index=False, name=None)
     cells = _by_row(map(_cell, lines), rows)
     views = set(series)
-    claims = _by_row((c for c in folder.claims() if _series(c) in views), rows)
+    claims = _by_row((c for c in folder.claims() if Series.of(c) in views), rows)
     return Source(
         name=name,
         side=Side(rows),
@@ -147,15 +148,11 @@ def _read_folder(folder: RunFolder, run: RunInfo, predicate: Predicate) -> Sourc
     )
 
 
-def _series(judged: JudgedClaims) -> Series:
-    return Series(judged.tool, judged.metric, judged.view, judged.repeat)
-
-
 def _cell(line: Any) -> Cell:
     """A line of scores.csv, where pandas has put NaN for each missing number."""
-    score, low, high = (None if number != number else number for number in line[6:9])
-    key = (*line[:5], line[5] or None)
-    return Cell._make((*key, score, low, high, Status(line[9]), line[10]))
+    *key, predicate, score, low, high, status, reason = line
+    numbers = (None if math.isnan(number) else number for number in (score, low, high))
+    return Cell._make((*key, predicate or None, *numbers, Status(status), reason))
 
 
 def _by_row[T: (Cell, JudgedClaims)](
@@ -182,12 +179,13 @@ def _inherited(
     """What the run folders say of their own scores and labels."""
 
     def stated(name: str) -> str | None:
-        return "; ".join(dict.fromkeys(filter(None, (getattr(r, name) for r in runs.values()))))
+        values = dict.fromkeys(getattr(run, name) for run in runs.values())
+        return "; ".join(filter(None, values)) or None
 
     return {
         "repeats": max((run.repeats for run in runs.values()), default=1),
-        "replies": stated("replies") or None,
-        "label_source": None if relabelled else stated("label_source") or None,
+        "replies": stated("replies"),
+        "label_source": None if relabelled else stated("label_source"),
         "usage": [
             usage.model_copy(update={"tool": comparison.names[at][usage.tool]})
             for at, run in runs.items()

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,10 +24,10 @@ _NAMES = {
     "relevant": ("relevant", ""),
     "time": ("time", "timestamp"),
 }
+LABELS = ("faithful", "relevant")
 _SEPARATORS = re.compile(r"[\s_-]+")
 
-ABSENT: Any = object()
-"""What a record gives for a column that it lacks, as opposed to a blank one."""
+type ColumnOption = Mapping[str, str] | str | Iterable[str] | None
 
 
 def fold(name: str) -> str:
@@ -35,29 +35,34 @@ def fold(name: str) -> str:
     return _SEPARATORS.sub("", name).casefold()
 
 
-type ColumnOption = Mapping[str, str] | str | Iterable[str] | None
+def has_all(names: Iterable[str], *wanted: str) -> bool:
+    return set(map(fold, names)).issuperset(map(fold, wanted))
 
 
 def parse_columns(items: ColumnOption) -> dict[str, str]:
     """Read `ROLE=NAME` items, which may be comma-separated. An empty name means no column."""
-    if isinstance(items, Mapping):
-        return dict(items)
     columns: dict[str, str] = {}
-    for item in [items] if isinstance(items, str) else items or ():
-        for pair in re.split(r",(?=\s*\w+\s*=)", item):
-            role, equals, name = (part.strip() for part in pair.partition("="))
-            if not equals:
-                raise InputError(f"--column takes ROLE=NAME, such as answer=reply, not {pair!r}.")
-            if columns.setdefault(role, name) != name:
-                raise InputError(f"--column gives {role} two names.")
-    _check_roles(columns)
+    for role, name in items.items() if isinstance(items, Mapping) else _pairs(items or ()):
+        if role not in _NAMES:
+            raise unknown("column role", role, _NAMES)
+        if columns.setdefault(role, name) != name:
+            raise InputError(f"--column gives {role} two names.")
     return columns
 
 
-def expected_names(chosen: Mapping[str, str] | None) -> set[str]:
+def _pairs(items: str | Iterable[str]) -> Iterator[tuple[str, str]]:
+    for item in [items] if isinstance(items, str) else items:
+        for pair in re.split(r",(?=\s*\w+\s*=)", item):
+            role, equals, name = pair.partition("=")
+            if not equals:
+                raise InputError(f"--column takes ROLE=NAME, such as answer=reply, not {pair!r}.")
+            yield role.strip(), name.strip()
+
+
+def expected_names(chosen: Mapping[str, str]) -> set[str]:
     """The names by which a header row is recognised."""
     usual = {name for tiers in _NAMES.values() for tier in tiers for name in tier.split()}
-    return usual | {name for name in (chosen or {}).values() if name}
+    return usual | {name for name in chosen.values() if name}
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,21 +75,21 @@ class Column:
     def __str__(self) -> str:
         return ".".join((self.name, *self.path))
 
-    def of(self, record: Mapping[str, Any]) -> Any:
-        value = record.get(self.name, ABSENT)
+    def of(self, record: Mapping[str, Any], default: object = None) -> Any:
+        value = record.get(self.name, default)
         for step in self.path:
             if isinstance(value, str):  # a table holds nested records as JSON text
                 try:
                     value = plain(json.loads(value))
                 except ValueError, RecursionError:
-                    return ABSENT
+                    return default
             if isinstance(value, list):
                 value = {str(index): item for index, item in enumerate(value)}
-            value = value.get(step, ABSENT) if isinstance(value, dict) else ABSENT
+            value = value.get(step, default) if isinstance(value, dict) else default
         return value
 
 
-def find_column(source: str, names: Sequence[str], wanted: str) -> Column:
+def find_column(names: Sequence[str], wanted: str) -> Column | None:
     """The column that a user named, in any case, or the dotted path into one."""
     steps = wanted.split(".")
     for length in range(len(steps), 0, -1):
@@ -92,32 +97,24 @@ def find_column(source: str, names: Sequence[str], wanted: str) -> Column:
         found = [head] if head in names else [n for n in names if fold(n) == fold(head)]
         if len(found) == 1:
             return Column(found[0], tuple(steps[length:]))
-    raise InputError(f"{source} has no column {wanted!r}. Its columns are: {listed(names, 30)}.")
+    return None
 
 
-def has_column(names: Sequence[str], wanted: str) -> bool:
-    try:
-        find_column("", names, wanted)
-    except InputError:
-        return False
-    return True
-
-
-def present(chosen: Mapping[str, str] | None, names: Sequence[str]) -> dict[str, str]:
+def present(chosen: Mapping[str, str], names: Sequence[str]) -> dict[str, str]:
     """The part of a mapping that concerns one of several files."""
-    _check_roles(chosen or {})
-    return {
-        role: name for role, name in (chosen or {}).items() if not name or has_column(names, name)
-    }
+    return {role: name for role, name in chosen.items() if not name or find_column(names, name)}
 
 
-def find_roles(
-    source: str, names: Sequence[str], chosen: Mapping[str, str] | None
-) -> dict[str, Column]:
+def find_roles(source: str, names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, Column]:
     """The column for each role that has one: as `chosen`, or else by its name."""
-    chosen = chosen or {}
-    _check_roles(chosen)
-    roles = {role: find_column(source, names, name) for role, name in chosen.items() if name}
+    roles = {}
+    for role, wanted in chosen.items():
+        if wanted and (column := find_column(names, wanted)):
+            roles[role] = column
+        elif wanted:
+            raise InputError(
+                f"{source} has no column {wanted!r}. Its columns are: {listed(names, 30)}."
+            )
     taken = {column.name for column in roles.values()}
     if written_by_deepeval(names):
         taken |= {name for name in names if fold(name) == "context"}  # ideal, not retrieved
@@ -155,9 +152,3 @@ def missing_role(source: str, names: Sequence[str], role: str) -> InputError:
     return InputError(
         f"{source} has no column for the {what}. Its columns are: {listed(names, 30)}. {advice}"
     )
-
-
-def _check_roles(chosen: Mapping[str, str]) -> None:
-    for role in chosen:
-        if role not in _NAMES:
-            raise unknown("column role", role, _NAMES)

@@ -28,18 +28,20 @@ def read_dataset(
     """
     if limit is not None and limit < 1:
         raise InputError(f"--limit must be at least 1, not {limit}.")
-    table = open_table(data, expected_names(columns))
-    reader = RowReader(table, columns, label_words, required=("answer", "contexts"))
-    rows = reader.identify([row for row, _ in reader])
+    table = open_table(data, expected_names(columns or {}))
+    reader = RowReader(table, columns or {}, label_words or {}, required=("answer", "contexts"))
+    for record in table:
+        reader.add(record)
+    rows = reader.finish().rows
     if all(row.defect for row in rows):
         raise InputError(f"{table.name} has no usable row. Row 1: {rows[0].defect}.")
     if not any(row.answer.strip() for row in rows):
         raise InputError(f"{table.name} has no answers to score: every row's is blank.")
-    numbers = list(range(1, len(rows) + 1))
+    kept = list(range(len(rows)))
     notes = [] if any(row.contexts for row in rows) else [f"No row of {table.name} has a passage."]
     if limit is not None and limit < len(rows):
-        random.Random(seed).shuffle(numbers)
-        numbers = sorted(numbers[:limit])
+        random.Random(seed).shuffle(kept)
+        kept = sorted(kept[:limit])
         notes.append(f"A random sample of {limit:,} of {len(rows):,} rows, drawn with seed {seed}.")
-    kept = {number: rows[number - 1] for number in numbers}
-    return Dataset(name=table.name, rows=[*kept.values()], notes=(*notes, *reader.notes(kept)))
+    notes += reader.notes(kept)
+    return Dataset(name=table.name, rows=[rows[at] for at in kept], notes=tuple(notes))

@@ -6,13 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from samejudge.core.errors import InputError
-from samejudge.data.limits import MAX_JSON_BYTES, MAX_ROW_CHARACTERS
-from samejudge.data.records import DAMAGE, Table, check_size, table_of
+from samejudge.data.limits import (
+    MAX_JSON_BYTES,
+    MAX_ROW_CHARACTERS,
+    check_count,
+    check_size,
+    count_lines,
+)
+from samejudge.data.records import DAMAGE, Table, table_of
 
 
 def read_json(path: Path) -> Table:
     """Either ending may hold either layout: the datasets library writes lines to a .json file."""
     if _by_line(path):
+        check_count(path.name, count_lines(path))
         return table_of(path.name, _lines(path))
     check_size(path.name, path.stat().st_size, MAX_JSON_BYTES)
     text = path.read_text(encoding="utf-8-sig")

@@ -10,9 +10,16 @@ from zipfile import BadZipFile, ZipFile
 
 from samejudge.core.errors import InputError
 from samejudge.data.columns import fold
-from samejudge.data.limits import MAX_CELL_CHARACTERS, MAX_FILE_BYTES
-from samejudge.data.records import DAMAGE, Record, Table, check_size, is_empty, reading
-from samejudge.data.values import as_text, listed, plain
+from samejudge.data.limits import (
+    MAX_CELL_CHARACTERS,
+    MAX_FILE_BYTES,
+    MAX_ROWS,
+    check_count,
+    check_size,
+    count_lines,
+)
+from samejudge.data.records import DAMAGE, Record, Table, reading
+from samejudge.data.values import as_text, is_blank, listed, plain
 
 type Cells = Sequence[Any]
 
@@ -21,14 +28,15 @@ _HEADER_WITHIN = 30
 
 
 def from_grid(name: str, header: Cells, rows: Iterable[Cells]) -> Table:
-    """Wholly blank rows are left out."""
+    """Blank rows are left out, as is the header where joining two files has repeated it."""
+    header = plain(header)
     names = _names(header)
 
     def records() -> Iterator[Record]:
         for cells in map(plain, rows):
-            if not is_empty(cells[len(names) :]):
-                yield {DAMAGE: f"it has {len(cells)} cells under {len(names)} column names"}
-            elif not is_empty(cells):
+            if len(cells) > len(header) and not _is_empty(cells[len(names) :]):
+                yield {DAMAGE: f"it has {len(cells)} cells under {len(header)} column names"}
+            elif cells != header and not _is_empty(cells):
                 yield dict(zip(names, cells, strict=False))
 
     return Table(plain(name), names, records())
@@ -55,6 +63,9 @@ def read_delimited(path: Path, expected: Collection[str]) -> Table:
     delimiter, start = _find_header(path.name, tops, expected)
     # A space after each delimiter is layout if the header has it too, and text otherwise.
     spaced = all(name.startswith(" ") for name in tops[delimiter][start][1:])
+    if count_lines(path) > MAX_ROWS:  # a cell can hold many lines
+        filled = filter(any, islice(rows(delimiter, spaced=spaced), start + 1, None))
+        check_count(path.name, sum(1 for _ in islice(filled, MAX_ROWS + 1)))
     grid = islice(rows(delimiter, strict=True, spaced=spaced), start, None)
     return from_grid(path.name, next(grid), grid)
 
@@ -73,7 +84,7 @@ def read_workbook(path: Path, expected: Collection[str]) -> Table:
     def body(title: str, start: int, width: int) -> Iterator[Cells]:
         with reading(path.name, *damage), closing(book):
             for cells in islice(rows(book[title]), start + 1, None):
-                yield [*cells, *[None] * width][:width]
+                yield [*cells, *[None] * width][:width]  # a sheet stores no empty last cells
 
     with reading(path.name, *damage):
         with ZipFile(path) as archive:
@@ -84,8 +95,8 @@ def read_workbook(path: Path, expected: Collection[str]) -> Table:
     title, start = _find_header(path.name, tops, expected)
     header = tops[title][start]
     table = from_grid(path.name, header, body(title, start, len(header)))
-    if sum(not all(map(is_empty, top)) for top in tops.values()) > 1:
-        table.notes = (f"{table.name} has several sheets. Only {listed([title])} was read.",)
+    if sum(not all(map(_is_empty, top)) for top in tops.values()) > 1:
+        table.notes.append(f"{table.name} has several sheets. Only {listed([title])} was read.")
     return table
 
 
@@ -114,3 +125,7 @@ def _names(header: Cells) -> list[str]:
     while names and not names[-1]:
         names.pop()
     return names
+
+
+def _is_empty(cells: Cells) -> bool:
+    return all(map(is_blank, cells))

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from samejudge.core.rows import Row
@@ -26,14 +26,14 @@ class Matches:
     conflicting: list[int]
     unmatched: list[int]
 
-    def notes(self, source: str, ids: Sequence[str], outcome: str) -> list[str]:
+    def notes(self, source: str, right: Side) -> list[str]:
         causes = {
             "no other row has this id, or this question and answer": self.unmatched,
             "the match is ambiguous, as several rows share the question and answer": self.ambiguous,
             "the same id stands for another question, answer or system": self.conflicting,
         }
         return [
-            f"{source}, {named_rows([ids[at] for at in positions])} {outcome}: {cause}."
+            f"{source}, {named_rows([right.rows[at].id for at in positions])} not joined: {cause}."
             for cause, positions in causes.items()
             if positions
         ]
@@ -45,26 +45,30 @@ def match_rows(left: Side, right: Side) -> Matches:
     conflicting: set[int] = set()
     ambiguous: set[int] = set()
 
-    def join(key: Callable[[Side, int], Hashable], clash: set[int], skip: bool = False) -> None:
+    def candidates(key: Callable[[Side, int], Hashable]) -> Iterator[tuple[int, int]]:
+        """The rows not yet paired that share a key with exactly one other."""
         lefts = _index(left, key, set(pairs.values()))
         for value, rights in _index(right, key, pairs).items():
-            if not (candidates := lefts.get(value)):
-                continue
-            one, other = candidates[0], rights[0]
-            if len(candidates) > 1 or len(rights) > 1:
+            if value in lefts and len(lefts[value]) == len(rights) == 1:
+                yield lefts[value][0], rights[0]
+            elif value in lefts:
                 ambiguous.update(rights)
-            elif _differ(left.rows[one], right.rows[other]):
-                clash.add(other)
-            elif not (skip and one not in left.numbered and other not in right.numbered):
-                pairs[other] = one
 
-    join(_id_in_system, conflicting)
-    join(_id, conflicting)
+    for key in (_id_in_system, _id):
+        for one, other in candidates(key):
+            if _differ(left.rows[one], right.rows[other]):
+                conflicting.add(other)
+            else:
+                pairs[other] = one
     # Where the two sides share their ids, different ids mean different rows.
     shared_ids = bool(pairs) and not conflicting
-    join(_text, set(), shared_ids)
-    for key in (_text_in_system, _text_and_passages) if ambiguous else ():
-        join(key, set(), shared_ids)
+    for key in (_text, _text_in_system, _text_and_passages):
+        for one, other in candidates(key):
+            ids_differ = shared_ids and one not in left.numbered and other not in right.numbered
+            if not ids_differ and not _differ(left.rows[one], right.rows[other]):
+                pairs[other] = one
+        if not ambiguous:
+            break
     rest = [at for at in range(len(right.rows)) if at not in pairs]
     return Matches(
         pairs,
@@ -85,9 +89,11 @@ def _index(
 
 
 def _id(side: Side, at: int) -> str | None:
+    if at in side.numbered:
+        return None
     name = side.rows[at].id
     whole = name.removesuffix(".0")  # as pandas writes whole numbers beside a blank
-    return None if at in side.numbered else whole if whole.isdecimal() else name
+    return whole if whole.isdecimal() else name
 
 
 def _id_in_system(side: Side, at: int) -> Hashable:

@@ -1,20 +1,22 @@
 """Records into rows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from samejudge.core.errors import InputError
 from samejudge.core.rows import Row
-from samejudge.data.columns import ABSENT, find_roles, fold, missing_role, written_by_deepeval
+from samejudge.data.columns import find_roles, fold, missing_role, written_by_deepeval
 from samejudge.data.limits import MAX_ROW_CHARACTERS
+from samejudge.data.matching import Side
 from samejudge.data.passages import read_passages
 from samejudge.data.records import DAMAGE, Record, Table
 from samejudge.data.values import as_name, as_text, as_time, is_blank, listed, named_rows
-from samejudge.data.words import LabelWords
+from samejudge.data.words import read_label
 
 _PIPED = ("retrievalcontext", "context")
+_ABSENT = object()
 
 
 class RowReader:
@@ -23,18 +25,19 @@ class RowReader:
     def __init__(
         self,
         table: Table,
-        columns: Mapping[str, str] | None,
-        label_words: Mapping[str, bool] | None,
+        columns: Mapping[str, str],
+        label_words: Mapping[str, bool],
         *,
         required: Collection[str] = (),
         ignored: Collection[str] = (),
     ) -> None:
         """`required` names roles. `ignored` names columns that the caller reads itself."""
-        self.table = table
-        self._chosen = columns or {}
+        self._table = table
+        self._time_was_named = "time" in columns
+        self._words = label_words
         names = [name for name in table.columns if name not in ignored]
         self.roles = find_roles(table.name, names, columns)
-        self._required = [role for role in required if self._chosen.get(role) != ""]
+        self._required = [role for role in required if columns.get(role) != ""]
         for role in self._required:
             if role not in self.roles:
                 raise missing_role(table.name, names, role)
@@ -42,77 +45,82 @@ class RowReader:
         self._extras = {name for name in names if name not in used}
         passages = self.roles.get("contexts")
         self._pipes = written_by_deepeval(names) and fold(str(passages)) in _PIPED
-        self._words = LabelWords(label_words)
+        self._rows: list[Row] = []
         self._remarks: defaultdict[int, list[str]] = defaultdict(list)
-        self._unnamed: set[int] = set()
+        self._numbered: set[int] = set()
         self._found: set[str] = set()
 
-    def __iter__(self) -> Iterator[tuple[Row, Record]]:
-        """Each row beside its record. Pass the rows to `identify` afterwards."""
-        for number, record in enumerate(self.table, 1):
-            yield self._row(number, record), record
-        for role, column in self.roles.items():
-            if column.path and role not in self._found:
-                raise InputError(f"{self.table.name}: no row has the key {str(column)!r}.")
-
-    def identify(self, rows: list[Row]) -> list[Row]:
-        """Make ids unique: `system/id` where they repeat across systems."""
-        given = Counter(row.id for n, row in enumerate(rows, 1) if n not in self._unnamed)
-        if len(given) < given.total():
-            rows = [replace(r, id=f"{r.system}/{r.id}") if r.system else r for r in rows]
-        for number in self._unnamed:
-            if (row := rows[number - 1]).id in given:
-                rows[number - 1] = replace(row, id=f"row-{number}")
-        first: dict[str, int] = {}
-        for number, row in enumerate(rows, 1):
-            if first.setdefault(row.id, number) != number:
-                raise InputError(
-                    f"{self.table.name}, rows {first[row.id]} and {number}: both have the id "
-                    f"{listed([row.id])}. Make the ids unique, name the column that tells them "
-                    "apart with --column system=NAME, or number the rows with --column id=."
-                )
-            if row.defect:
-                self._remarks[number].append(row.defect)
-        return rows
-
-    def numbered(self) -> set[int]:
-        """The positions, from 0, of the rows that had no id and were given their number."""
-        return {number - 1 for number in self._unnamed}
-
-    def notes(self, rows: Mapping[int, Row]) -> list[str]:
-        """What the user should know of these rows, which are given by number."""
-        ids = defaultdict(list)
-        for number, row in rows.items():
-            for remark in self._remarks.get(number, ()):
-                ids[remark].append(row.id)
-        name = self.table.name
-        remarks = (f"{name}, {named_rows(names)}: {remark}." for remark, names in ids.items())
-        return [*self.table.notes, *remarks]
-
-    def _row(self, number: int, record: Record) -> Row:
-        cells = {role: column.of(record) for role, column in self.roles.items()}
-        cells = {role: value for role, value in cells.items() if value is not ABSENT}
+    def add(self, record: Record) -> Row:
+        """The next row, whose id is not yet final."""
+        cells = {
+            role: value
+            for role, column in self.roles.items()
+            if (value := column.of(record, _ABSENT)) is not _ABSENT
+        }
         self._found.update(cells)
         if not (name := as_name(cells.get("id"))):
-            self._unnamed.add(number)
+            self._numbered.add(len(self._rows))
         extra = {k: v for k, v in record.items() if k in self._extras and not is_blank(v)}
-        time = self._time(number, cells.get("time"), extra)
+        time = self._time(cells.get("time"), extra)
         text: dict[str, Any] = {"question": None, "answer": "", "contexts": ()}
         try:
-            self._read_text(number, record, cells, text)
+            self._read_text(record, cells, text)
         except ValueError as error:
             text["defect"] = str(error)
-        return Row(
-            id=name or str(number),
+            self._remark(str(error))
+        row = Row(
+            id=name or str(len(self._rows) + 1),
             system=as_name(cells.get("system")) or None,
-            faithful=self._label(number, cells, "faithful"),
-            relevant=self._label(number, cells, "relevant"),
+            faithful=self._label(cells, "faithful"),
+            relevant=self._label(cells, "relevant"),
             time=time,
             extra=extra,
             **text,
         )
+        self._rows.append(row)
+        return row
 
-    def _read_text(self, number: int, record: Record, cells: Record, text: Record) -> None:
+    def finish(self) -> Side:
+        """The rows, with unique ids: `system/id` where they repeat across systems."""
+        for role, column in self.roles.items():
+            if column.path and role not in self._found:
+                raise InputError(f"{self._table.name}: no row has the key {str(column)!r}.")
+        rows = self._rows
+        given = Counter(row.id for at, row in enumerate(rows) if at not in self._numbered)
+        if len(given) < given.total():
+            rows[:] = (replace(r, id=f"{r.system}/{r.id}") if r.system else r for r in rows)
+        for at in self._numbered:
+            if rows[at].id in given:
+                rows[at] = replace(rows[at], id=f"row-{at + 1}")
+        first: dict[str, int] = {}
+        for number, row in enumerate(rows, 1):
+            if first.setdefault(row.id, number) != number:
+                raise InputError(
+                    f"{self._table.name}, rows {first[row.id]} and {number}: both have the id "
+                    f"{listed([row.id])}. Make the ids unique, name the column that tells them "
+                    "apart with --column system=NAME, or number the rows with --column id=."
+                )
+        return Side(rows, self._numbered)
+
+    def notes(self, positions: Iterable[int] | None = None) -> list[str]:
+        """What the user should know of the rows at these positions, or of all."""
+        ids = defaultdict(list)
+        for at in self._remarks if positions is None else positions:
+            for remark in self._remarks.get(at, ()):
+                ids[remark].append(self._rows[at].id)
+        name = self._table.name
+        remarks = (f"{name}, {named_rows(names)}: {remark}." for remark, names in ids.items())
+        return [*self._table.notes, *remarks]
+
+    @property
+    def _where(self) -> str:
+        """The row that is read next, for a message."""
+        return f"{self._table.name}, row {len(self._rows) + 1}"
+
+    def _remark(self, remark: str) -> None:
+        self._remarks[len(self._rows)].append(remark)
+
+    def _read_text(self, record: Record, cells: Record, text: Record) -> None:
         """Fill in what the tools read, up to the row's defect, which is raised as ValueError."""
         if DAMAGE in record:
             raise ValueError(record[DAMAGE])
@@ -126,9 +134,14 @@ class RowReader:
         _check_length(question, answer, *contexts)
         text["contexts"] = contexts
         if doubt:
-            self._remarks[number].append(doubt)
+            self._remark(doubt)
         if not is_blank(cells.get("claims")):
-            text["claims"] = tuple(filter(str.strip, read_passages(cells["claims"])[0]))
+            claims, doubt = read_passages(cells["claims"])
+            if doubt:
+                raise ValueError(
+                    f"{self.roles['claims']} starts like a list but is not a whole one"
+                )
+            text["claims"] = tuple(filter(str.strip, claims))
 
     def _prose(self, cells: Record, role: str) -> str:
         value = cells.get(role)
@@ -139,22 +152,22 @@ class RowReader:
             )
         return as_text(value)
 
-    def _label(self, number: int, cells: Record, role: str) -> bool | None:
+    def _label(self, cells: Record, role: str) -> bool | None:
         if role not in cells:
             return None
-        return self._words.read(cells[role], f"{self.table.name}, row {number}, {self.roles[role]}")
+        return read_label(cells[role], self._words, f"{self._where}, {self.roles[role]}")
 
-    def _time(self, number: int, value: object, extra: Record) -> str | None:
+    def _time(self, value: object, extra: Record) -> str | None:
         if is_blank(value):
             return None
         if time := as_time(value):
             return time
         problem = f"{self.roles['time']} is not an unambiguous time, such as 2026-03-01T09:30"
-        if "time" in self._chosen:
-            raise InputError(f"{self.table.name}, row {number}: {problem}.")
+        if self._time_was_named:
+            raise InputError(f"{self._where}: {problem}.")
         # A column that is merely called "time" may well hold a duration.
         extra[str(self.roles["time"])] = value
-        self._remarks[number].append(f"{problem}, so it was not taken as the row's time")
+        self._remark(f"{problem}, so it was not taken as the row's time")
         return None
 
 

@@ -1,14 +1,16 @@
 """The one shape in which every format is handed on."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import tee
 from typing import Any
 
 from samejudge.core.errors import InputError
-from samejudge.data.limits import MAX_ROWS
-from samejudge.data.values import is_blank, listed, plain
+from samejudge.data.limits import check_count
+from samejudge.data.values import listed, plain
 
 type Record = dict[str, Any]
 """Plain values by column."""
@@ -24,11 +26,11 @@ _INDEX = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 class Table:
     name: str
     columns: list[str]
-    records: Iterable[Record]
-    """May be a stream, so a table is read once."""
+    records: Iterator[Record]
+    """A stream, so a table is read once."""
     section: str = ""
     """The key under which a JSON document held the records."""
-    notes: tuple[str, ...] = ()
+    notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.columns = [name for name in self.columns if not _INDEX.fullmatch(name)]
@@ -46,37 +48,28 @@ class Table:
         if not count:
             raise InputError(f"{self.name} has no rows.")
 
+    def peek(self) -> Record:
+        """The first record, which stays in the stream."""
+        self.records, ahead = tee(self.records)
+        return next(ahead, {})
+
 
 def table_of(name: str, items: Iterable[object], section: str = "") -> Table:
-    """A table of objects whose keys may differ from one to the next."""
+    """A table of objects whose keys may differ, so that only the last one settles the columns."""
     name = plain(name)
-    records: list[Record] = []
-    for item in map(plain, items):
-        records.append(item if isinstance(item, dict) else {DAMAGE: "it is not an object"})
-        check_count(name, len(records))
+    if isinstance(items, Sized):
+        check_count(name, len(items))
+    records = deque(
+        item if isinstance(item, dict) else {DAMAGE: "it is not an object"}
+        for item in map(plain, items)
+    )
     if not records:
         raise InputError(f"{name} has no rows.")
     if all(DAMAGE in record for record in records):
         raise InputError(f"{name} has no readable row. Row 1: {records[0][DAMAGE]}.")
     columns = dict.fromkeys(key for record in records for key in record if key != DAMAGE)
-    return Table(name, list(columns), records, section)
-
-
-def is_empty(cells: Iterable[object]) -> bool:
-    return all(map(is_blank, cells))
-
-
-def check_count(name: str, rows: int) -> None:
-    if rows > MAX_ROWS:
-        raise InputError(f"{name} has more than {MAX_ROWS:,} rows, the limit. Split it.")
-
-
-def check_size(name: str, size: int, limit: int) -> None:
-    if size > limit:
-        raise InputError(
-            f"{name} holds {size / 1e9:.1f} GB, and the limit for this format is "
-            f"{limit / 1e9:g} GB. Split it."
-        )
+    # Each record is let go as it is read, so that the text is never held twice.
+    return Table(name, list(columns), (records.popleft() for _ in range(len(records))), section)
 
 
 @contextmanager

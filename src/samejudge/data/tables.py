@@ -1,7 +1,6 @@
 """Files, frames and lists, all as tables of records."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import replace
 from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
@@ -9,8 +8,8 @@ from typing import TYPE_CHECKING, Any, cast
 
 from samejudge.core.errors import InputError
 from samejudge.data import documents, grids
-from samejudge.data.limits import MAX_FILE_BYTES
-from samejudge.data.records import Record, Table, check_size, reading, table_of
+from samejudge.data.limits import MAX_FILE_BYTES, check_count, check_size
+from samejudge.data.records import Record, Table, reading, table_of
 from samejudge.data.values import listed, plain
 
 if TYPE_CHECKING:
@@ -74,11 +73,13 @@ def _read_parquet(path: Path) -> Table:
                 yield from map(plain, batch.to_pylist(maps_as_pydicts="lossy"))
 
     with reading(path.name, pa.ArrowException):
+        check_count(path.name, pq.read_metadata(path).num_rows)
         names = pq.read_schema(path).names
     return Table(plain(path.name), names, records())
 
 
 def _from_frame(frame: pd.DataFrame) -> Table:
+    check_count("DataFrame", len(frame))
     levels = [name for name in frame.index.names if name is not None and name not in frame]
     if levels:
         frame = frame.reset_index(levels)
@@ -104,4 +105,4 @@ def _side_by_side(left: Table, right: Table) -> Table:
                 )
             yield one | other
 
-    return replace(left, name=name, columns=[*left.columns, *right.columns], records=records())
+    return Table(name, left.columns + right.columns, records(), notes=left.notes + right.notes)

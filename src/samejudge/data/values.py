@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime
@@ -36,7 +37,10 @@ def plain(value: object, depth: int = 0) -> Any:
         case bytes():
             return value.decode(errors="replace")
         case Mapping():
-            return {plain(str(key)): plain(item, depth + 1) for key, item in value.items()}
+            # Interned, as every row repeats its keys.
+            return {
+                sys.intern(plain(str(key))): plain(item, depth + 1) for key, item in value.items()
+            }
         case list() | tuple() | set():
             return [plain(item, depth + 1) for item in value]
         case _ if hasattr(value, "tolist"):
@@ -73,8 +77,8 @@ def as_time(value: object) -> str | None:
     """The time in ISO 8601. None for a spelling such as 01/02/2026, which reads two ways."""
     text = as_text(value).strip()
     if epoch := _EPOCH.fullmatch(text):
-        seconds = float("{}.{}{}0".format(*epoch.groups("")))
-        return datetime.fromtimestamp(seconds, UTC).isoformat()
+        seconds, finer, decimals = epoch.groups("")
+        return datetime.fromtimestamp(float(f"{seconds}.{finer}{decimals}"), UTC).isoformat()
     with suppress(ValueError):
         return datetime.fromisoformat(text.replace(" UTC", "Z")).isoformat()
     clock = ("", " %H:%M", " %H:%M:%S")[min(text.count(":"), 2)]

@@ -8,27 +8,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from samejudge.core.rows import Row
-from samejudge.core.scores import (
-    DECIMALS,
-    Cell,
-    Claim,
-    JudgedClaims,
-    Metric,
-    Reason,
-    Status,
-    View,
-)
+from samejudge.core.scores import DECIMALS, Cell, Claim, Metric, Reason, Status, View
 from samejudge.core.verdicts import FOLLOWS, Predicate, Verdict
 from samejudge.data.columns import fold
 from samejudge.data.records import Record, Table
-from samejudge.data.scores.source import (
-    Results,
-    Series,
-    ToolFacts,
-    read_score,
-    split_metric,
-    tool_facts,
-)
+from samejudge.data.scores.numbers import read_score
+from samejudge.data.scores.source import Results, Series, ToolFacts, split_metric, tool_facts
 from samejudge.data.values import as_text, listed, plain
 
 _LABELS = {
@@ -77,7 +62,7 @@ class DeepEvalRun:
             native = series.failed(error) if score is None else series.scored(score, *flags)
             cells.append(native)
             if claims is not None:
-                judged.append(JudgedClaims(id="", **series._asdict(), claims=claims))
+                judged.append(series.judged(*claims))
             if series.metric == Metric.FAITHFULNESS:
                 cells.append(self._rescore(series._replace(view=View.RESCORED), native, claims))
         return cells, judged

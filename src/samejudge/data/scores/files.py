@@ -5,11 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from samejudge.core.errors import InputError
 from samejudge.core.scores import Metric
 from samejudge.core.verdicts import Predicate
-from samejudge.data.columns import expected_names, has_column, present
+from samejudge.data.columns import expected_names, find_column, has_all
 from samejudge.data.records import Table
 from samejudge.data.scores.deepeval_runs import DeepEvalRun
+from samejudge.data.scores.importing import Importer, import_scores
 from samejudge.data.scores.llamaindex_results import LlamaIndexResults, holds_results
-from samejudge.data.scores.source import KNOWN_TOOLS, Importer, Source, has_all, import_scores
+from samejudge.data.scores.numbers import above_totals
+from samejudge.data.scores.source import KNOWN_TOOLS, Source
 from samejudge.data.scores.wide import WideTable, column_of
 from samejudge.data.tables import Data, open_table
 from samejudge.data.values import listed
@@ -22,7 +24,7 @@ def read_score_files(
     *,
     scores: Sequence[str],
     columns: Mapping[str, str],
-    label_words: Mapping[str, bool] | None,
+    label_words: Mapping[str, bool],
     predicate: Predicate,
     labels: Data | None = None,
 ) -> list[Source]:
@@ -32,21 +34,19 @@ def read_score_files(
     names = [name for table in tables for name in table.columns]
     wanted = [*map(column_of, scores), *([] if labels is not None else columns.values())]
     for name in wanted:
-        if name and not any(has_column(table.columns, name) for table in tables):
+        if name and not any(find_column(table.columns, name) for table in tables):
             found = listed([*dict.fromkeys(names)], 30) or "none, as run folders have no columns"
             raise InputError(f"No file has a column {name!r}. The columns are: {found}.")
-    sources = []
-    for table in tables:
-        own = [item for item in scores if has_column(table.columns, column_of(item))]
-        importer = _importer(table, own, predicate)
-        roles = present(columns, importer.table.columns)
-        sources.append(import_scores(importer, roles, label_words))
-    return sources
+    return [
+        import_scores(_importer(table, scores, predicate), columns, label_words) for table in tables
+    ]
 
 
 def _importer(table: Table, scores: Sequence[str], predicate: Predicate) -> Importer:
-    if not scores and has_all(table.columns, "metricsData"):
+    table.records = above_totals(table.records, table.notes, table.name)
+    named = {item: c for item in scores if (c := find_column(table.columns, column_of(item)))}
+    if not named and has_all(table.columns, "metricsData"):
         return DeepEvalRun(table, predicate)
-    if not scores and holds_results(table):
+    if not named and holds_results(table):
         return LlamaIndexResults(table)
-    return WideTable(table, scores)
+    return WideTable(table, named)

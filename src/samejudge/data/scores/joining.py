@@ -8,13 +8,13 @@ from samejudge.core.errors import InputError
 from samejudge.core.rows import Row
 from samejudge.core.scores import Cell, JudgedClaims, Metric, Reason, Status, View
 from samejudge.core.verdicts import Predicate
+from samejudge.data.columns import LABELS
 from samejudge.data.matching import Side, match_rows
 from samejudge.data.scores.naming import judge_notes, name_tools
 from samejudge.data.scores.source import Source
 from samejudge.data.values import listed, named_rows
 
 _FILLED = ("question", "answer", "contexts", "claims", "system", "time")
-_LABELS = ("faithful", "relevant")
 
 
 class Comparison:
@@ -38,17 +38,15 @@ class Comparison:
         for source, positions in zip(sources, self._positions, strict=True):
             if absent := [row.id for at, row in enumerate(self.rows) if at not in positions]:
                 self.notes.append(f"No score from {source.name} for {named_rows(absent)}.")
-        rescored = [
-            {s.tool for s in source.series if s[1:3] == (Metric.FAITHFULNESS, View.RESCORED)}
-            for source in sources
-        ]
-        # Beside rescored tools, one whose native score already has the predicate keeps it.
-        self._copied = {
-            new
-            for names, own in zip(self.names, rescored, strict=True)
-            for old, new in names.items()
-            if any(rescored) and old not in own and self.tools[new].get("predicate") == predicate
+        rescored = {
+            names.get(series.tool)
+            for source, names in zip(sources, self.names, strict=True)
+            for series in source.series
+            if (series.metric, series.view) == (Metric.FAITHFULNESS, View.RESCORED)
         }
+        # Beside rescored tools, one whose native score already has the predicate keeps it.
+        same = {tool for tool, facts in self.tools.items() if facts.get("predicate") == predicate}
+        self._copied = same - rescored if rescored else set()
 
     @property
     def metrics(self) -> tuple[Metric, ...]:
@@ -71,7 +69,7 @@ class Comparison:
                     judged = ()
                 for cell in own:
                     if cell.tool in names:
-                        cells += self._cells(Cell(row.id, names[cell.tool], *cell[2:]))
+                        cells += self._cells(cell._replace(id=row.id, tool=names[cell.tool]))
                 claims += (
                     replace(each, id=row.id, tool=names[each.tool])
                     for each in judged
@@ -97,20 +95,21 @@ class Comparison:
                     "Rows join on id, or else on question and answer. Name those columns with "
                     "--column, as in id=NAME."
                 )
-            self.notes += matches.notes(source.name, [row.id for row in side.rows], "not joined")
+            self.notes += matches.notes(source.name, side)
         positions, disputed = {}, []
         for own, row in enumerate(side.rows):
             at = matches.pairs.get(own, len(self.rows))
             positions[at] = own
             if at == len(self.rows):
                 self.rows.append(row)
-                self._numbered.update([at] if own in side.numbered else [])
+                if own in side.numbered:
+                    self._numbered.add(at)
                 continue
             first = self.rows[at]
             if at in self._numbered and own not in side.numbered:
                 self._numbered.remove(at)
                 first = replace(first, id=row.id)
-            if any({getattr(first, n), getattr(row, n)} == {True, False} for n in _LABELS):
+            if any({getattr(first, n), getattr(row, n)} == {True, False} for n in LABELS):
                 disputed.append(row.id)
             self.rows[at] = _merged(first, row)
         self._positions.append(positions)
@@ -134,7 +133,7 @@ class Comparison:
 def _merged(first: Row, second: Row) -> Row:
     """The first row, with what only the second states."""
     fields = {name: getattr(first, name) or getattr(second, name) for name in _FILLED}
-    fields |= {name: getattr(second, name) for name in _LABELS if getattr(first, name) is None}
+    fields |= {name: getattr(second, name) for name in LABELS if getattr(first, name) is None}
     return replace(first, extra=second.extra | first.extra, **fields)
 
 

@@ -1,29 +1,22 @@
 """LlamaIndex's EvaluationResults: one evaluator's list, or BatchEvalRunner's lists by name."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 from samejudge.core.errors import InputError
 from samejudge.core.rows import Row
-from samejudge.core.scores import Cell, Claim, JudgedClaims, Metric, Reason, Status
+from samejudge.core.scores import Cell, Claim, Metric, Reason, Status
 from samejudge.core.verdicts import DOES_NOT_FOLLOW, FOLLOWS
-from samejudge.data.columns import fold
-from samejudge.data.records import DAMAGE, Record, Table
-from samejudge.data.scores.source import (
-    Results,
-    Series,
-    ToolFacts,
-    has_all,
-    read_score,
-    split_metric,
-    tool_facts,
-)
+from samejudge.data.columns import fold, has_all
+from samejudge.data.records import Record, Table
+from samejudge.data.scores.numbers import read_score
+from samejudge.data.scores.source import Results, Series, ToolFacts, split_metric, tool_facts
 from samejudge.data.values import as_text, is_blank, listed
 
 _TOOL = "llamaindex"
 _TEXT = ("query", "response", "contexts")
 _VERDICT = ("passing", "feedback", "score", "invalid_result", "invalid_reason", "pairwise_source")
-_RESULTS = "\0results"
 _OPENING = re.compile(r"\W*(yes|no)\b", re.IGNORECASE)
 
 
@@ -32,54 +25,56 @@ def holds_results(table: Table) -> bool:
 
 
 class LlamaIndexResults:
-    """Flattens the table, so that a record holds the row's text and its result for each metric."""
+    """A record is one result, or holds one under each evaluator's name."""
 
     def __init__(self, table: Table) -> None:
+        self._nested = _evaluators(table)
+        self.columns = self._nested + [name for name in table.columns if has_all(_VERDICT, name)]
+        self.notes: list[str] = []
+        self._lists: dict[Metric, str] = {}
         records = list(table)
-        self.columns: list[str] = []
-        self.notes = []
-        if names := _evaluators(table):
-            lists = {name: [record.get(name) for record in records] for name in names}
-        else:
-            lists = {table.section: [_folded(record) for record in records]}
-        self._metrics: dict[str, Metric] = {}
-        for name, results in lists.items():
-            metric = self._metric(table.name, name, [r for r in results if isinstance(r, dict)])
-            if metric and metric not in self._metrics.values():
-                self._metrics[name] = metric
+        for name in self._nested or [table.section]:
+            metric = self._metric(table.name, name, (self._result(r, name) for r in records))
+            if metric and metric not in self._lists:
+                self._lists[metric] = name
             else:
                 self.notes.append(f"From {table.name}, left out the evaluator {listed([name])}.")
-        if not self._metrics:
+        if not self._lists:
             raise InputError(
                 f"{table.name} holds no results of LlamaIndex's FaithfulnessEvaluator, "
                 "AnswerRelevancyEvaluator or ContextRelevancyEvaluator."
             )
-        for at, record in enumerate(records):
-            held = {n: r for n in self._metrics if isinstance(r := lists[n][at], dict)}
-            record[_RESULTS] = held
-            for key in _TEXT if names else ():
-                stated = (r[key] for r in held.values() if r.get(key) is not None)
-                record[key] = next(stated, None)
-        kept = [n for n in table.columns if n not in names and not has_all(_VERDICT, n)]
-        self.table = Table(
-            table.name, [*dict.fromkeys([*kept, *_TEXT] if names else kept)], records
-        )
+        self.table = replace(table, records=iter(records))
+        if self._nested:
+            self.table.columns += [key for key in _TEXT if key not in table.columns]
+            self.table.records = map(self._with_text, records)
 
     def tools(self) -> dict[str, ToolFacts]:
         return {_TOOL: tool_facts(_TOOL)}
 
     def read(self, row: Row, record: Record, where: str) -> Results:
         cells, judged = [], []
-        for name, result in record[_RESULTS].items():
-            series = Series(_TOOL, self._metrics[name])
-            cells.append(cell := _cell(series, result, row, where))
-            if series.metric == Metric.FAITHFULNESS and cell.score in (0, 1):
+        for metric, name in self._lists.items():
+            series = Series(_TOOL, metric)
+            cells.append(cell := _cell(series, self._result(record, name), row, where))
+            if metric == Metric.FAITHFULNESS and cell.score in (0, 1):
                 label, verdicts = ("YES", FOLLOWS) if cell.score else ("NO", DOES_NOT_FOLLOW)
-                claim = Claim(text=row.answer, label=label, verdicts=verdicts)
-                judged.append(JudgedClaims(id="", **series._asdict(), claims=(claim,)))
+                judged.append(series.judged(Claim(text=row.answer, label=label, verdicts=verdicts)))
         return cells, judged
 
-    def _metric(self, source: str, name: str, results: list[Record]) -> Metric | None:
+    def _result(self, record: Record, name: str) -> Record:
+        """Its fields under their folded names, however a table spells them."""
+        result = record.get(name) if self._nested else record
+        return {fold(key): result[key] for key in result} if isinstance(result, dict) else {}
+
+    def _with_text(self, record: Record) -> Record:
+        """Each evaluator keeps only the text that it read."""
+        results = [self._result(record, name) for name in self._lists.values()]
+        return record | {
+            key: next((r[key] for r in results if r.get(key) is not None), None) for key in _TEXT
+        }
+
+    def _metric(self, source: str, name: str, results: Iterable[Record]) -> Metric | None:
         """By the list's name, or else by the fields that each evaluator leaves null."""
         if fold(name) in ("relevancy", "relevancyevaluator"):
             return None  # RelevancyEvaluator checks grounding, under another prompt
@@ -100,8 +95,8 @@ class LlamaIndexResults:
 
 
 def _cell(series: Series, result: Record, row: Row, where: str) -> Cell:
-    if as_text(result.get("invalid_result")).casefold() in ("true", "1"):
-        detail = as_text(result.get("invalid_reason")) or "marked invalid"
+    if as_text(result.get("invalidresult")).casefold() in ("true", "1"):
+        detail = as_text(result.get("invalidreason")) or "marked invalid"
         return series.unscored(Status.FAILED, Reason.BAD_REPLY.because(detail))
     stated = result.get("score")
     if is_blank(stated) and series.metric == Metric.FAITHFULNESS:
@@ -120,17 +115,10 @@ def _cell(series: Series, result: Record, row: Row, where: str) -> Cell:
     return series.scored(score) if clear else series.scored(score, Reason.UNCLEAR_REPLY)
 
 
-def _folded(record: Record) -> Record:
-    """The result's fields under their own names, however a table spells them."""
-    fields = {fold(key): value for key, value in record.items() if key != DAMAGE}
-    return {key: fields[fold(key)] for key in (*_TEXT, *_VERDICT) if fold(key) in fields}
-
-
-def _is_result(names: Sequence[str]) -> bool:
+def _is_result(names: Collection[str]) -> bool:
     return has_all(names, "passing") and (has_all(names, "score") or has_all(names, "feedback"))
 
 
 def _evaluators(table: Table) -> list[str]:
     """The columns that hold whole results."""
-    first = table.records[0] if isinstance(table.records, list) else {}
-    return [name for name, v in first.items() if isinstance(v, dict) and _is_result(list(v))]
+    return [name for name, v in table.peek().items() if isinstance(v, dict) and _is_result(v)]

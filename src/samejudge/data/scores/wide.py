@@ -1,22 +1,20 @@
 """Tables with a column for each score. Ragas's results are one."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Mapping
 from pathlib import PurePath
 
 from samejudge.core.errors import InputError, choose
 from samejudge.core.rows import Row
 from samejudge.core.scores import REFERENCE, Metric
-from samejudge.data.columns import ABSENT, Column, find_column, fold, written_by_deepeval
+from samejudge.data.columns import Column, fold, has_all, written_by_deepeval
 from samejudge.data.records import Record, Table
+from samejudge.data.scores.numbers import read_score
 from samejudge.data.scores.source import (
     KNOWN_TOOLS,
     Results,
     Series,
     ToolFacts,
-    has_all,
-    read_score,
     slug,
     split_metric,
     tool_facts,
@@ -24,8 +22,7 @@ from samejudge.data.scores.source import (
 from samejudge.data.values import as_text, listed
 
 _TOOL = re.compile(r"ragas|deep[\s_-]?eval|llama[\s_-]?index", re.IGNORECASE)
-_SUMMARY = re.compile(r"(?:total|sum|mean|average|avg|median|overall):?", re.IGNORECASE)
-_NO_ERROR = {"", "false", "0", "none", "null", "nan", "na", "n/a"}
+_NO_ERROR = {"", "-", "false", "no", "0", "0.0", "0,0", "none", "null", "nan", "na", "n/a"}
 
 
 def column_of(item: str) -> str:
@@ -34,11 +31,11 @@ def column_of(item: str) -> str:
 
 
 class WideTable:
-    def __init__(self, table: Table, items: Sequence[str]) -> None:
+    def __init__(self, table: Table, named: Mapping[str, Column]) -> None:
+        """`named` holds the items of `--scores` that this table has a column for."""
         self.table = table
         self._scores: dict[Series, Column] = {}
-        for item in items or self._recognised():
-            column = find_column(table.name, table.columns, column_of(item))
+        for item, column in (named or self._recognised()).items():
             series = self._series(item)
             if self._scores.setdefault(series, column) != column:
                 raise InputError(
@@ -50,7 +47,6 @@ class WideTable:
         self.columns += [name for names in self._errors.values() for name in names]
         readings = [f"{c} as {s.tool}:{s.metric}" for s, c in self._scores.items()]
         self.notes = [f"From {table.name}, read {listed(readings, 30)}."]
-        self.table = replace(table, records=self._above_summary(table.records))
 
     def read(self, row: Row, record: Record, where: str) -> Results:
         cells = []
@@ -58,7 +54,7 @@ class WideTable:
             # Some scripts store a failure as 0 beside its message.
             stated = (as_text(record.get(name)).strip() for name in self._errors[series])
             error = next((text for text in stated if text.casefold() not in _NO_ERROR), None)
-            value = ABSENT if error else column.of(record)
+            value = None if error else column.of(record)
             score = read_score(value, f"{where}, {listed([str(column)])}")
             cells.append(series.failed(error) if score is None else series.scored(score))
         return cells, ()
@@ -66,19 +62,7 @@ class WideTable:
     def tools(self) -> dict[str, ToolFacts]:
         return {series.tool: tool_facts(series.tool) for series in self._scores}
 
-    def _above_summary(self, records: Iterable[Record]) -> Iterator[Record]:
-        """A spreadsheet's closing row of means would pass for a row of scores."""
-        held: list[Record] = []
-        for record in records:
-            held.append(record)
-            others = (as_text(v) for name, v in record.items() if name not in self.columns)
-            if not _SUMMARY.fullmatch("".join(others).strip()):
-                yield from held
-                held.clear()
-        if held:
-            self.notes.append(f"From {self.table.name}, left out the closing totals or means.")
-
-    def _recognised(self) -> list[str]:
+    def _recognised(self) -> dict[str, Column]:
         """The columns named for a metric, alone or with one of the three tools."""
         parts = {name: split_metric(name) for name in self.table.columns}
         names = [
@@ -91,7 +75,7 @@ class WideTable:
                 f"{self.table.name} has no scores that samejudge recognises. Its columns are: "
                 f"{listed(self.table.columns, 30)}. Name those that hold scores with --scores a,b."
             )
-        return names
+        return {name: Column(name) for name in names}
 
     def _series(self, item: str) -> Series:
         metric, rest = split_metric(column_of(item))
