@@ -2,19 +2,14 @@
 
 import hashlib
 import json
-import os
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_cache_dir
 
+from samejudge.core.cache import cache_folder
 from samejudge.core.pin import Pin
 from samejudge.store.files import replacing
 from samejudge.store.info import CheckResult
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("SAMEJUDGE_CACHE") or user_cache_dir("samejudge")).expanduser()
 
 
 def find_check(pin: Pin | None) -> CheckResult | None:

@@ -6,11 +6,11 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from samejudge.core.cache import cache_folder
 from samejudge.core.errors import InputError, Unfinished
 from samejudge.judge.embedded import hub
 from samejudge.judge.embedded.hub import Say
 from samejudge.judge.embedded.prompting import Prompting, smollm_template
-from samejudge.store.checks import cache_folder
 from samejudge.store.files import PARTIAL
 
 _HUB_FILE = re.compile(r"(\w[\w.-]*/\w[\w.-]*)/(.+\.gguf)")
