@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+from matplotlib.text import Text
 from synthetic import synthetic_run
 from typer.testing import CliRunner
 
@@ -25,6 +26,17 @@ def test_attribution_adds_up(run):
     assert len(rows) == means["rows"].sum()
     parts = means.loc[:, "predicate":"remainder"].sum(axis="columns")
     assert list(parts) == pytest.approx(list(means["native"]))
+
+
+def test_the_waterfall_words_the_parts_of_the_frame(run):
+    parts = run.attribution().loc[:, "predicate":"aggregation"].to_numpy().ravel().round(3)
+    parts = parts[parts != 0]
+    texts = run.agreement().figures["waterfall"].findobj(Text)
+    labels = [text.get_text().split() for text in texts]
+    signs = {"removes": 1, "adds": -1}
+    shown = [signs[words[0]] * float(words[1]) for words in labels if words and words[0] in signs]
+    assert min(parts) < 0 < max(parts)
+    assert shown == pytest.approx(list(parts), abs=0.006)
 
 
 def test_agreement_follows_its_options(run):

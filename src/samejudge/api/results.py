@@ -81,7 +81,8 @@ class Run:
     @property
     def summary(self) -> Summary:
         """Every figure of the report: summary.json, unless the run has changed since."""
-        changed = max(file.stat().st_mtime_ns for file in self._sources())
+        sources = (self.path / name for name in ("run.json", "rows.jsonl", "scores.csv"))
+        changed = max(file.stat().st_mtime_ns for file in sources if file.exists())
         stored = self.path / "summary.json"
         if stored.exists() and stored.stat().st_mtime_ns >= changed:
             # One written by another version may not load, and is simply worked out again.
@@ -184,19 +185,11 @@ class Run:
             raise InputError(f"Cannot write the report: {error}.") from None
         return self.path / "report.html"
 
-    def _join(
-        self,
-        labels: Data,
-        words: WordsOption,
-        columns: ColumnOption,
-    ) -> dict[str, object]:
+    def _join(self, labels: Data, words: WordsOption, columns: ColumnOption) -> dict[str, object]:
         """Write the labels into the rows, and return what changes in run.json."""
         info, rows = self.info, list(self._folder.rows())
         joined = join_labels(
-            rows,
-            labels,
-            columns=parse_columns(columns),
-            label_words=parse_label_words(words),
+            rows, labels, columns=parse_columns(columns), label_words=parse_label_words(words)
         )
         self._folder.write_rows(joined.rows)
         labelled = any((row.faithful, row.relevant) != (None, None) for row in rows)
@@ -205,10 +198,6 @@ class Run:
             "label_source": "; ".join(dict.fromkeys([*earlier, joined.name])),
             "notes": tuple(dict.fromkeys([*info.notes, *joined.notes])),
         }
-
-    def _sources(self) -> list[Path]:
-        files = (self.path / name for name in ("run.json", "rows.jsonl", "scores.csv"))
-        return [file for file in files if file.exists()]
 
     def __repr__(self) -> str:
         info = self.info

@@ -1,7 +1,7 @@
-"""What a report is made of, before it takes a format."""
+"""A table of results, before it takes a format."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -104,20 +104,6 @@ class Table:
                 if suffix in parts or not suffix:
                     columns[heading + suffix] = parts.get(suffix)
         return pd.DataFrame(columns, range(len(self.lines))).convert_dtypes()
-
-
-@dataclass
-class Section:
-    title: str
-    blocks: list[object] = field(default_factory=list)
-    """Paragraphs as strings, bulleted lists as tuples, and tables."""
-
-    def __post_init__(self) -> None:
-        self.blocks = [b for b in self.blocks if (b.lines if isinstance(b, Table) else b)]
-
-    @property
-    def anchor(self) -> str:
-        return self.title.lower().replace(" ", "-")
 
 
 _CAVEATS = {

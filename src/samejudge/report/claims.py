@@ -13,6 +13,7 @@ from samejudge.core.scores import REFERENCE, Claim, View
 from samejudge.core.verdicts import Verdict
 from samejudge.report.display import hanging, side_by_side
 from samejudge.report.text import one_line, terminal
+from samejudge.report.words import Names
 
 _MARKS = {True: ("✓", "green"), False: ("✗", "red"), None: ("?", "yellow")}
 _AROUND = 60
@@ -36,9 +37,8 @@ def marked_answer(answer: str, claims: Sequence[Claim]) -> Text:
         text += terminal(answer[start:end], "red underline" if faulted else "")
         for stop, number, claim in covering:
             if stop == end:
-                text.append(
-                    *(f"[{number}✗]", "bold red") if _faulted(claim) else (f"[{number}]", "cyan")
-                )
+                mark = (f"[{number}✗]", "bold red") if _faulted(claim) else (f"[{number}]", "cyan")
+                text.append(*mark)
     return text
 
 
@@ -93,10 +93,11 @@ def finding(claim: Claim) -> str:
 
 
 def _verdict(ladder: Ladder, tool: str, index: int) -> Text:
+    claims = ladder.judged(tool, View.CLAIMS)
     word = Text("no verdict", "dim")
-    for claim in ladder.judged(tool, View.CLAIMS)[index : index + 1]:
-        word = marked(ladder.passes(claim), claim.label or "")
-    return Text.assemble(one_line(ladder.info.tools[tool].title), " ", word)
+    if index < len(claims):
+        word = marked(ladder.passes(claims[index]), claims[index].label or "")
+    return Text.assemble(Names(ladder.info)[tool], " ", word)
 
 
 def _faulted(claim: Claim) -> bool:

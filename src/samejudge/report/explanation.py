@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from math import isnan
 
 from rich.console import Group, RenderableType
@@ -19,6 +20,7 @@ from samejudge.core.thresholds import threshold_for
 from samejudge.report.claims import finding, marked, marked_answer, own_claims, shared_claims
 from samejudge.report.display import Displayed, hanging, side_by_side, signature
 from samejudge.report.text import one_line, terminal
+from samejudge.report.words import Names, prose
 
 _FAITHFULNESS = Metric.FAITHFULNESS
 _RUNGS = {
@@ -28,8 +30,11 @@ _RUNGS = {
     View.CLAIMS: "+ same claims",
     View.ALIGNED: "+ same aggregation",
 }
-_RATINGS = {1: "fully", 0.5: "partly", 0: "not at all"}
-_PASSAGES, _PASSAGE_LENGTH, _LABEL, _WIDEST = 5, 260, 10, 100
+_RATINGS: dict[float | None, str] = {1: "fully", 0.5: "partly", 0: "not at all"}
+_PASSAGES = 5
+_PASSAGE_LENGTH = 260
+_LABEL_WIDTH = 10
+_MAX_WIDTH = 100
 
 type Item = tuple[Text, RenderableType]
 
@@ -59,14 +64,14 @@ class RowExplanation(Displayed):
                 parts += [Rule(Text(title, "bold"), align="left", style="dim"), *content, Text()]
         if data.info.replies:
             parts.append(terminal(data.info.replies, "dim"))
-        return Constrain(Group(*parts, signature(data.info.signature)), _WIDEST)
+        return Constrain(Group(*parts, signature(data.info.signature)), _MAX_WIDTH)
 
     def compact(self) -> RenderableType:
         """The answer, its scores and their cause in a few lines, to print with rich."""
         row = self.data.row
         answer = _item("Answer", one_line(row.answer, 200))
         title = Text(one_line(row.id), "bold")
-        return Constrain(Group(title, *_listed([answer, *self._verdict()])), _WIDEST)
+        return Constrain(Group(title, *_listed([answer, *self._verdict()])), _MAX_WIDTH)
 
     def _row(self) -> Iterator[Item]:
         row = self.data.row
@@ -81,9 +86,7 @@ class RowExplanation(Displayed):
         if not (row.question or row.answer or row.contexts):
             yield _item("Text", "The run holds no text for this row.")
         labels = {"faithful": row.faithful, "relevant": row.relevant}
-        words = [
-            f"{'' if is_ else 'not '}{name}" for name, is_ in labels.items() if is_ is not None
-        ]
+        words = [name if yes else f"not {name}" for name, yes in labels.items() if yes is not None]
         if words:
             source = f" ({self.data.info.label_source})" if self.data.info.label_source else ""
             yield _item("Label", ", ".join(words) + source)
@@ -117,7 +120,7 @@ class RowExplanation(Displayed):
         shown = side_by_side(
             [
                 [
-                    Text.assemble(self._name(c.tool), " ", self._score(c)) if c else Text()
+                    Text.assemble(self._names[c.tool], " ", self._score(c)) if c else Text()
                     for c in cells
                 ]
                 for cells in grid
@@ -126,9 +129,10 @@ class RowExplanation(Displayed):
         yield from map(_item, lines, shown, strict=True)
         limits = []
         for cells in grid:
-            values = {self._name(c.tool): f"{self._threshold(c):g}" for c in cells if c}
+            values = {self._names[c.tool]: f"{self._threshold(c):g}" for c in cells if c}
             named = [f"{value} in {name}" for name, value in values.items()]
-            limits.append(", ".join(same if len(same := set(values.values())) == 1 else named))
+            distinct = set(values.values())
+            limits.append(", ".join(distinct if len(distinct) == 1 else named))
         yield _item("", Text(f"✓ means at least {'; '.join(dict.fromkeys(limits))}", "dim"))
 
     def _ladder(self) -> Iterator[RenderableType]:
@@ -136,7 +140,7 @@ class RowExplanation(Displayed):
         if all(c.status == Status.SKIPPED for c in data.of(_FAITHFULNESS, View.ALIGNED).values()):
             return
         tools = list(data.of(_FAITHFULNESS, View.NATIVE))
-        table = _table("View", *map(self._name, tools))
+        table = _table("View", *(self._names[tool] for tool in tools))
         for view, sameness in _RUNGS.items():
             cells = data.of(_FAITHFULNESS, view)
             name = Text.assemble(f"{view:<10}", (sameness, "dim"))
@@ -148,7 +152,7 @@ class RowExplanation(Displayed):
             table = _table("Pair", "gap", *Step)
             for pair in pairs:
                 parts = (f"{x:.2f}" if x else Text("·", "dim") for x in pair.means.round(2))
-                table.add_row(Text(f"{self._name(pair.first)}, {self._name(pair.second)}"), *parts)
+                table.add_row(Text(self._listing([pair.first, pair.second])), *parts)
             note = "What each step removes from the native gap. The split depends on their order."
             yield from (Text(), table, Text(note, "dim"))
 
@@ -160,13 +164,13 @@ class RowExplanation(Displayed):
             return
         yield from self._scores(lines)
         if rating := data.of(Metric.ANSWER_RELEVANCY, View.NATIVE).get(REFERENCE):
-            how = _RATINGS.get(rating.score or 0)
+            how = _RATINGS.get(rating.score)
             yield _item("Reference", f"addresses the question {how}" if how else rating.reason)
         diagnosed = data.quadrants.rows.groupby("diagnosis", sort=False)["tool"]
         for number, (name, tools) in enumerate(diagnosed):
             diagnosis = Diagnosis(str(name))
             advice = "" if diagnosis == Diagnosis.SOUND else f": tune {diagnosis.tune}"
-            by = f" ({', '.join(map(self._name, tools))})"
+            by = f" ({self._listing(tools)})"
             yield _item(
                 "" if number else "Diagnosis", Text.assemble((diagnosis, "bold"), by, advice)
             )
@@ -183,10 +187,12 @@ class RowExplanation(Displayed):
         places: dict[tuple[str, str], dict[str, list[str]]] = {}
         for (tool, metric, status, reason), where in views.items():
             scope = "every view" if len(where) == len(View) else ", ".join(where)
-            place = f"{metric.replace('_', ' ')} ({scope})"
-            places.setdefault((status, reason), {}).setdefault(place, []).append(self._name(tool))
-        for (status, reason), tools in places.items():
-            lines = (Text(f"{', '.join(names)}: {place}", "dim") for place, names in tools.items())
+            place = f"{prose(metric)} ({scope})"
+            places.setdefault((status, reason), {}).setdefault(place, []).append(tool)
+        for (status, reason), found in places.items():
+            lines = (
+                Text(f"{self._listing(tools)}: {place}", "dim") for place, tools in found.items()
+            )
             yield _item(status.title(), Group(Text(one_line(reason, 200)), *lines))
 
     def _score(self, cell: Cell) -> Text:
@@ -200,8 +206,12 @@ class RowExplanation(Displayed):
     def _threshold(self, cell: Cell) -> float:
         return threshold_for(self.data.info.thresholds, cell.tool, cell.metric)
 
-    def _name(self, tool: str) -> str:
-        return one_line(self.data.info.tools[tool].title)
+    def _listing(self, tools: Iterable[str]) -> str:
+        return ", ".join(self._names[tool] for tool in tools)
+
+    @cached_property
+    def _names(self) -> Names:
+        return Names(self.data.info)
 
 
 def _item(label: str, content: RenderableType) -> Item:
@@ -210,7 +220,7 @@ def _item(label: str, content: RenderableType) -> Item:
 
 def _listed(items: Iterable[Item]) -> list[RenderableType]:
     items = list(items)
-    return [hanging(items, _LABEL)] if items else []
+    return [hanging(items, _LABEL_WIDTH)] if items else []
 
 
 def _table(first: str, *others: str) -> Table:

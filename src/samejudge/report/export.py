@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from samejudge.core.errors import InputError
 from samejudge.report.blocks import Shown, Table
-from samejudge.report.sections import Document
+from samejudge.report.document import Document
 from samejudge.report.text import one_line
 from samejudge.store.files import guard_formula, replacing
 
@@ -27,16 +26,13 @@ _LATEX = str.maketrans(
 
 def export_files(document: Document, folder: Path) -> None:
     signature = document.info.signature
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot export to {folder}: {error.strerror}.") from None
+    folder.mkdir(parents=True, exist_ok=True)
     for table in document.tables:
         with replacing(folder / f"{table.name}.csv") as file:
             file.write(csv_table(table, signature))
         with replacing(folder / f"{table.name}.tex") as file:
             file.write(latex_table(table, signature))
-    for chart in document.charts.values():
+    for chart in document.charts:
         with replacing(folder / f"{chart.name}.svg") as file:
             file.write(chart.svg)
         with replacing(folder / f"{chart.name}.pdf") as file:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from samejudge.analysis.summary import Summary
 from samejudge.core.scores import REFERENCE, View
 from samejudge.core.verdicts import Verdict
+from samejudge.report.document import Block
 from samejudge.report.tables import run
 from samejudge.report.words import Names, series
 
@@ -19,7 +20,7 @@ _TRANSPORT = (
 )
 
 
-def method(summary: Summary, names: Names) -> Iterator[object]:
+def method(summary: Summary, names: Names) -> Iterator[Block]:
     info, base = summary.info, summary.lead.base
     if info.imported:
         yield "The scores were imported, and no judge was called to compare them."

@@ -12,10 +12,11 @@ from samejudge.report.blocks import Table
 from samejudge.report.figures import draw_figures
 from samejudge.report.figures.canvas import Chart
 from samejudge.report.pages import fragment
-from samejudge.report.sections import FULL
 from samejudge.report.tables import agreement, choice
 from samejudge.report.words import Names
 from samejudge.store.info import RunInfo
+
+_KINDS = (agreement.overview, agreement.tools, *agreement.FULL, choice.accuracy, choice.noise)
 
 
 @dataclass(repr=False)
@@ -43,14 +44,14 @@ class AgreementReport:
             kind.name: kind.by(self.by, self.groups, names)
             if self.by
             else kind.of(self.statistics, names)
-            for kind in (agreement.overview, *FULL, choice.accuracy, choice.noise)
+            for kind in _KINDS
         }
         return {name: table for name, table in tables.items() if table.lines}
 
     @cached_property
     def _charts(self) -> dict[str, Chart]:
-        drawn = draw_figures(self.info, [self.statistics])
-        return {title: chart for title, chart in drawn.items() if isinstance(chart, Chart)}
+        charts, _ = draw_figures(self.info, [self.statistics])
+        return charts
 
     def __repr__(self) -> str:
         parts = []

@@ -245,6 +245,12 @@ def trust(summary: Summary) -> Iterator[str]:
         yield f"With only {count(units, 'question')}, do not generalise from these figures."
     if info.replies:
         yield f"{info.replies.rstrip('.')}."
+    yield from judge_check(info)
+    if untested := [name for name, tool in info.tools.items() if not tool.tested]:
+        yield f"samejudge was not tested with this version of {Names(info).all(untested)}."
+
+
+def judge_check(info: RunInfo) -> Iterator[str]:
     if info.check:
         verdict = "passed" if info.check.fit else "failed"
         yield f"The judge {verdict} its check on {count(info.check.cases, 'known-answer case')}."
@@ -252,8 +258,6 @@ def trust(summary: Summary) -> Iterator[str]:
             yield "Its own mistakes may cause much of what this report shows."
     elif info.pin:
         yield "The judge has not been checked on known answers; `samejudge check` does that."
-    if untested := [name for name, tool in info.tools.items() if not tool.tested]:
-        yield f"samejudge was not tested with this version of {Names(info).all(untested)}."
 
 
 def _judges(info: RunInfo) -> Iterator[str]:

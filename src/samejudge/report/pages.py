@@ -5,15 +5,14 @@ from base64 import b64encode
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from samejudge.report.blocks import Table
-from samejudge.report.sections import Document
+from samejudge.report.document import Document
 from samejudge.report.text import markdown, one_line, printable
-from samejudge.report.words import count, decimal
+from samejudge.report.words import Names, count, decimal
 from samejudge.store.info import RunInfo
 
 _COMMAND = re.compile(r"`((?:samejudge|--)[a-z -]+)`")
@@ -61,28 +60,29 @@ def _environment(html: bool) -> Environment:
     return environment
 
 
-def _render(template: str, **values: Any) -> str:
-    return _environment(template.endswith(".html")).get_template(template).render(values)
+def _render(template: str, info: RunInfo, **values: object) -> str:
+    environment = _environment(template.endswith(".html"))
+    return environment.get_template(template).render(values, info=info, names=Names(info))
 
 
 def html_page(document: Document) -> str:
     """One file that loads nothing, and whose policy lets only its own script run."""
     style, script = (
-        (files("samejudge.report") / "templates" / name).read_text("utf-8")
+        Markup((files("samejudge.report") / "templates" / name).read_text("utf-8"))
         for name in ("report.css", "report.js")
     )
     digest = b64encode(sha256(script.encode()).digest()).decode()
     return _render(
-        "report.html", d=document, style=Markup(style), script=Markup(script), digest=digest
+        "report.html", document.info, d=document, style=style, script=script, digest=digest
     )
 
 
 def fragment(info: RunInfo, **parts: object) -> str:
     """HTML for a notebook, from any of `headline`, `answers`, `tables` and `charts`."""
     empty: dict[str, object] = {"headline": "", "answers": {}, "tables": [], "charts": {}}
-    return _render("notebook.html", signature=info.signature, **empty | parts)
+    return _render("notebook.html", info, **empty | parts)
 
 
 def markdown_page(document: Document) -> str:
     """It links each figure as `figures/NAME.svg`."""
-    return re.sub(r"\n{3,}", "\n\n", _render("report.md", d=document))
+    return re.sub(r"\n{3,}", "\n\n", _render("report.md", document.info, d=document))

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
-from functools import cached_property
 from itertools import takewhile
+from math import isnan
 from typing import override
 
 import pandas as pd
@@ -17,18 +17,20 @@ from samejudge.analysis.tables import RunTables
 from samejudge.core.probes import Pair, Probe, Skip
 from samejudge.core.rows import Row
 from samejudge.core.scores import REFERENCE, Metric, View
-from samejudge.report.blocks import Cell, Line, Percent, Section, Table
+from samejudge.report.blocks import Cell, Line, Percent, Table
 from samejudge.report.display import Displayed, hanging, signature
+from samejudge.report.document import Document, Section
 from samejudge.report.grid import grid
+from samejudge.report.opening import judge_check
 from samejudge.report.pages import fragment, html_page, markdown_page
-from samejudge.report.sections import Document
 from samejudge.report.text import one_line, terminal
 from samejudge.report.words import Names, count, decimal, prose, series
 from samejudge.store.files import replacing
 from samejudge.store.folder import RunFolder
 
 _PAIRS_SHOWN = 20
-_COUNTS = ("lower", "same", "higher", "at_zero", "failed", "unscored")
+_APART = ("at_zero", "failed", "unscored")
+_COUNTS = ("lower", "same", "higher", *_APART)
 _METHOD = (
     "Each figure is the share of pairs in which the variant scored lower than its original, with "
     "Wilson's 95% interval. Pairs whose original scored 0, or where a side has no score, are "
@@ -56,7 +58,7 @@ class ProbeReport(Displayed):
         return pd.DataFrame(asdict(pair) | self._texts(pair) for pair in self._pairs)
 
     def write(self) -> None:
-        page = _Page(self)
+        page = self._document()
         for name, text in (("probe.html", html_page(page)), ("probe.md", markdown_page(page))):
             with replacing(self.path / name) as file:
                 file.write(text)
@@ -82,22 +84,24 @@ class ProbeReport(Displayed):
             answers[self._names[tool]] = said if faults else said[1:] or ["No pair was scored."]
         return answers
 
-    def sections(self) -> list[Section]:
-        notes = (*self.info.notes, *filter(None, [self.info.replies, self._check()]))
+    def _document(self) -> Document:
+        info = self.info
+        notes = (*info.notes, *filter(None, [info.replies]), *judge_check(info))
         sections = [
             Section("Matrix", [_METHOD, *self._matrices(), notes]),
             Section("Counts", [self._made(), self._counts()]),
-            Section("Pairs", [] if self.info.no_text else [*map(self._examples, Probe)]),
+            Section("Pairs", [] if info.no_text else [*map(self._examples, Probe)]),
         ]
-        return [section for section in sections if section.blocks]
+        about = f"{info.data} · judge {info.pin and info.pin.judge}"
+        return Document(info, self.headline, about, self.answers, sections)
 
     def __rich__(self) -> Group:
-        apart = {name: sum(getattr(r, name) for r in self._responses) for name in _COUNTS[3:]}
+        apart = {name: sum(getattr(r, name) for r in self._responses) for name in _APART}
         notes = (
             _METHOD,
             "Counted apart, over all tools and views: {at_zero:,} at 0, {failed:,} failed and "
             "{unscored:,} without a score.".format_map(apart),
-            self._check(),
+            *judge_check(self.info),
             *self.info.notes,
         )
         answers = self.answers.items()
@@ -113,13 +117,8 @@ class ProbeReport(Displayed):
 
     @override
     def _repr_html_(self) -> str:
-        tables = [b for section in self.sections() for b in section.blocks if isinstance(b, Table)]
+        tables = self._document().tables
         return fragment(self.info, headline=self.headline, answers=self.answers, tables=tables)
-
-    def _check(self) -> str:
-        if not (check := self.info.check):
-            return "The judge has not been checked on known answers; `samejudge check` does that."
-        return f"The judge {'passed' if check.fit else 'failed'} its check on known answers."
 
     def _matrices(self) -> Iterator[Table]:
         for harmless, what in ((False, "Faults caught"), (True, "False alarms")):
@@ -166,7 +165,7 @@ class ProbeReport(Displayed):
             line = {"Row": pair.original, "By": pair.author, "Original": before, "Variant": after}
             for tool in scores.columns.drop(REFERENCE, errors="ignore"):
                 both = scores[tool].loc[[pair.original, pair.variant]]
-                line[self._names[tool]] = "→".join("none" if s != s else decimal(s) for s in both)
+                line[self._names[tool]] = "→".join("none" if isnan(s) else decimal(s) for s in both)
             lines.append(line)
         note = f"Native {prose(metric)}, for {len(lines)} of {count(len(made), 'pair')}."
         return Table("pairs", _words(probe).capitalize(), lines, note)
@@ -177,26 +176,6 @@ class ProbeReport(Displayed):
         if not variant:
             return dict(texts)
         return {**texts, "variant_answer": variant.answer, "variant_contexts": variant.contexts}
-
-
-class _Page(Document):
-    """The probe's findings, laid out by the report's templates."""
-
-    def __init__(self, report: ProbeReport) -> None:
-        self.info, self.names, self.charts = report.info, Names(report.info), {}
-        self.headline, self.answers, self._report = report.headline, report.answers, report
-
-    @property
-    @override
-    def about(self) -> str:
-        return f"{self.info.data} · judge {self.info.pin and self.info.pin.judge}"
-
-    @cached_property
-    @override
-    def sections(self) -> list[Section]:
-        return self._report.sections()
-
-    case_groups = []  # noqa: RUF012
 
 
 def _words(probe: Probe) -> str:

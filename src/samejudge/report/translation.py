@@ -11,7 +11,7 @@ from samejudge.analysis.stats import Estimate, Match, Undefined, Value
 from samejudge.analysis.switching import Proposal, Switch
 from samejudge.report.display import Displayed, hanging, signature
 from samejudge.report.text import one_line, printable
-from samejudge.report.words import Names, moves_pass_rate
+from samejudge.report.words import Names, moves_pass_rate, points
 
 _EXAMPLES = 3
 _LEGACY = (
@@ -141,7 +141,7 @@ def _flips(proposal: Proposal) -> RenderableType:
 def _described(match: Match) -> dict[str, str]:
     return {
         "Threshold": _with_interval(match.threshold, "{:.12g}".format),
-        "Pass rate": f"{_percent(match.pass_rate)} ({100 * match.rate_gap:+.1f} points)",
+        "Pass rate": f"{_percent(match.pass_rate)} ({points(match.rate_gap)})",
         "Flips": f"{match.counts.flips:,}",
         "Held-out agreement": _percent(match.held_out_agreement),
         "Held-out kappa": _with_interval(match.held_out_kappa, "{:.2f}".format),

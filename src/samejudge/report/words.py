@@ -4,10 +4,19 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Protocol
 
+from samejudge.analysis.attribution import Step
 from samejudge.analysis.stats import Agreement, Estimate, Interval, Match, Value
 from samejudge.analysis.stats.translation import MAX_RATE_GAP
 from samejudge.report.text import one_line
 from samejudge.store.info import RunInfo
+
+STEP_TITLES = {
+    Step.PREDICATE: "Same definition",
+    Step.EVIDENCE: "Same evidence",
+    Step.CLAIMS: "Same claims",
+    Step.AGGREGATION: "Same formula",
+    Step.REMAINDER: "Remainder",
+}
 
 
 class Pair(Protocol):
@@ -77,6 +86,11 @@ def decimal(number: float, places: int = 2) -> str:
 def percent(share: float) -> str:
     places = int(0 < abs(share) < 0.01 or 0.99 < share < 1)
     return f"{share:z.{places}%}".replace("-", "−")
+
+
+def points(change: float) -> str:
+    """A change in a share: "+2.5 points"."""
+    return f"{100 * change:+z.1f} points".replace("-", "−")
 
 
 def with_interval(value: Value) -> str:

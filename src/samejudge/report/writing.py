@@ -8,7 +8,7 @@ from samejudge.analysis.tables import RunTables
 from samejudge.report.export import export_files
 from samejudge.report.figures import FILES
 from samejudge.report.pages import html_page, markdown_page
-from samejudge.report.sections import Document
+from samejudge.report.sections import compose
 from samejudge.store.files import replacing
 from samejudge.store.folder import RunFolder
 
@@ -18,8 +18,8 @@ def write_report(
 ) -> Summary:
     """Write summary.json, report.html, report.md and its figures. The folder must be claimed."""
     summary = summarise(RunTables(folder), by)
-    document = Document(summary)
-    files = {f"figures/{chart.name}.svg": chart.svg for chart in document.charts.values()} | {
+    document = compose(summary)
+    files = {f"figures/{chart.name}.svg": chart.svg for chart in document.charts} | {
         "summary.json": summary.to_json(),
         "report.md": markdown_page(document),
         "report.html": html_page(document),

@@ -20,6 +20,7 @@ from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, BboxTransform, Transform
 from numpy.typing import ArrayLike
 
+from samejudge.core.scores import View
 from samejudge.report.text import one_line
 
 WIDTH = 4.4
@@ -28,6 +29,8 @@ INK, SOFT, LINE, WASH = "#1b2129", "#55606e", "#d9dee5", "#f5f7f9"
 BLUE, ORANGE, SKY = "#0072b2", "#d55e00", "#56b4e9"
 PALETTE = (INK, "#009e73", "#cc79a7", "#e69f00", SKY, SOFT)
 """For pairs of tools. Blue and orange stand for the views."""
+UNIT = ((0.0, "0"), (0.5, "0.5"), (1.0, "1"))
+"""Ticks for a scale from 0 to 1."""
 _FOOT = 0.32
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -38,6 +41,10 @@ _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "samejudge",
     "pdf.fonttype": 42,
 }
+
+
+def view_colour(view: View) -> str:
+    return ORANGE if view == View.NATIVE else BLUE
 
 
 @contextmanager
@@ -146,10 +153,3 @@ class Chart:
     @property
     def data_uri(self) -> str:
         return f"data:image/svg+xml;base64,{b64encode(self.svg.encode()).decode()}"
-
-    def _repr_svg_(self) -> str:
-        return self.svg
-
-
-UNIT = ((0.0, "0"), (0.5, "0.5"), (1.0, "1"))
-"""Ticks for a scale from 0 to 1."""

@@ -1,6 +1,6 @@
 """Figures of the gap between tools."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 
 import numpy as np
@@ -8,21 +8,23 @@ from matplotlib.ticker import MaxNLocator
 
 from samejudge.analysis.attribution import Step
 from samejudge.analysis.stats import Interval, PairAgreement, Undefined, Value
-from samejudge.analysis.summary.comparisons import CUTS, Steps
+from samejudge.analysis.summary.comparisons import CUTS, Comparison, Steps
 from samejudge.analysis.summary.metrics import MetricSummary
 from samejudge.core.scores import View
-from samejudge.report.figures.canvas import BLUE, ORANGE, PALETTE, SKY, SOFT, UNIT, Chart
-from samejudge.report.figures.scores import drawn_pairs, view_colour
+from samejudge.report.figures.canvas import (
+    BLUE,
+    ORANGE,
+    PALETTE,
+    SKY,
+    SOFT,
+    UNIT,
+    Chart,
+    view_colour,
+)
 from samejudge.report.text import one_line
-from samejudge.report.words import Names, decimal, percent, prose
+from samejudge.report.words import STEP_TITLES, Names, decimal, percent, prose
 
-STEP_TITLES = {
-    Step.PREDICATE: "Same definition",
-    Step.EVIDENCE: "Same evidence",
-    Step.CLAIMS: "Same claims",
-    Step.AGGREGATION: "Same formula",
-    Step.REMAINDER: "Remainder",
-}
+_STEPS = [step for step in Step if step != Step.REMAINDER]
 _HEADING = {"weight": "bold", "bbox": {"color": "white", "pad": 1.5}}
 
 
@@ -42,10 +44,7 @@ def _reach(value: Value) -> list[float]:
     return [value.value, *([span.low, span.high] if isinstance(span, Interval) else [])]
 
 
-def agreement(summary: MetricSummary, names: Names) -> Chart | Undefined:
-    if isinstance(drawn := drawn_pairs(summary), Undefined):
-        return drawn
-    pairs, more = drawn
+def agreement(summary: MetricSummary, pairs: Sequence[Comparison], names: Names) -> Chart:
     caption = (
         f"{prose(summary.metric).capitalize()}, with 95% intervals where there are enough rows. "
         "The gap is the mean distance between two tools' scores for a row. Kappa is agreement on "
@@ -59,7 +58,7 @@ def agreement(summary: MetricSummary, names: Names) -> Chart | Undefined:
             (y + 0.42 + 0.31 * i, v, s.agreement) for i, (v, s) in enumerate(pair.sides.items())
         ]
         y = lines[-1][0] + 0.22
-    chart = Chart("agreement", y + 0.55, caption + more)
+    chart = Chart("agreement", y + 0.55, caption)
     gaps = [found.scores.mean_absolute_gap for *_, found in lines]
     kappas = [found.decisions.kappa for *_, found in lines]
     for left, title, values, ends in (
@@ -86,10 +85,14 @@ def agreement(summary: MetricSummary, names: Names) -> Chart | Undefined:
     return chart
 
 
-def waterfall(summary: MetricSummary, names: Names) -> Chart | Undefined:
-    if isinstance(drawn := drawn_pairs(summary), Undefined):
-        return drawn
-    pairs, more = drawn
+def _effect(part: float) -> str:
+    """In words, because a minus sign could mean either direction."""
+    if not round(part, 3):
+        return "no change"
+    return f"{'removes' if part > 0 else 'adds'} {decimal(abs(part))}"
+
+
+def waterfall(_: MetricSummary, pairs: Sequence[Comparison], names: Names) -> Chart | Undefined:
     ladders = [(pair, pair.steps) for pair in pairs if isinstance(pair.steps, Steps)]
     if not ladders:
         assert isinstance(pairs[0].steps, Undefined)
@@ -97,10 +100,10 @@ def waterfall(summary: MetricSummary, names: Names) -> Chart | Undefined:
     caption = (
         "Each step removes one difference between the tools and keeps the earlier ones removed. "
         "A step can also widen the gap. The remainder is prompt wording and judge noise. "
-        f"The split depends on the order of the steps.{more}"
+        "The split depends on the order of the steps."
     )
     levels = [
-        [*accumulate((-steps.parts[s].value for s in [*Step][:-1]), initial=steps.native.value)]
+        [*accumulate((-steps.parts[s].value for s in _STEPS), initial=steps.native.value)]
         for _, steps in ladders
     ]
     pitch, line = 1.5, 0.195
@@ -108,8 +111,8 @@ def waterfall(summary: MetricSummary, names: Names) -> Chart | Undefined:
     chart = Chart("waterfall", height + 0.42, caption)
     widest = max(0.04, *map(max, levels))
     ticks = [tick for tick in _ticks(0, widest) if tick[0] <= widest]
-    panel = chart.panel((1.15, 0.02, 2.8, height), (0, widest), (height, 0), ticks)
-    chart.text(2.55, height + 0.3, "Mean gap in faithfulness", ha="center", color=SOFT)
+    panel = chart.panel((1.15, 0.02, 2.45, height), (0, widest), (height, 0), ticks)
+    chart.text(2.375, height + 0.3, "Mean gap in faithfulness", ha="center", color=SOFT)
     for index, ((pair, steps), level) in enumerate(zip(ladders, levels, strict=True)):
         top = pitch * index + 0.1
         chart.text(
@@ -117,12 +120,15 @@ def waterfall(summary: MetricSummary, names: Names) -> Chart | Undefined:
         )
         ys = top + 0.02 + line * np.arange(1, 7)
         starts, ends = [0, *level], [*level, 0]
-        changes = [-steps.parts[step].value for step in [*Step][:-1]]
-        colours = [ORANGE, *(SOFT if change > 0 else SKY for change in changes), BLUE]
+        parts = [steps.parts[step].value for step in _STEPS]
+        colours = [ORANGE, *(SOFT if part < 0 else SKY for part in parts), BLUE]
         panel.hlines(ys, starts, ends, colors=colours, linewidth=10)
         panel.vlines(level, ys[:-1] - 0.07, ys[1:] + 0.07, color=SOFT, linewidth=0.5)
-        signed = [f"{'+' * (change > 0)}{decimal(change)}" if change else "0" for change in changes]
-        labels = [decimal(level[0]), *signed, decimal(steps.parts[Step.REMAINDER].value)]
+        labels = [
+            decimal(level[0]),
+            *map(_effect, parts),
+            decimal(steps.parts[Step.REMAINDER].value),
+        ]
         titles = ["Native gap", *STEP_TITLES.values()]
         for y, title, label, *span in zip(ys, titles, labels, starts, ends, strict=True):
             chart.text(0.02, y + 0.02, title)
@@ -130,13 +136,10 @@ def waterfall(summary: MetricSummary, names: Names) -> Chart | Undefined:
     return chart
 
 
-def flips(summary: MetricSummary, names: Names) -> Chart | Undefined:
-    if isinstance(drawn := drawn_pairs(summary), Undefined):
-        return drawn
-    pairs, more = drawn
+def flips(summary: MetricSummary, pairs: Sequence[Comparison], names: Names) -> Chart:
     caption = (
         f"{prose(summary.metric).capitalize()}. The share of rows that one tool passes and the "
-        f"other fails, if both use the same threshold.{more}"
+        "other fails, if both use the same threshold."
     )
     shares = {
         (index, view): np.array(side.flips) / side.agreement.n
@@ -164,6 +167,5 @@ def flips(summary: MetricSummary, names: Names) -> Chart | Undefined:
     key = chart.panel((0.02, 2.45, 0.35, 0.18 * len(pairs)), (0, 1), (len(pairs) - 0.5, -0.5))
     for index, pair in enumerate(pairs):
         key.plot([0, 0.5, 1], [index] * 3, markevery=[1], **style(index))
-
         key.text(1.2, index, one_line(f"{names.pair(pair)}, n = {pair.n:,}", 70), size=8.5)
     return chart

@@ -10,25 +10,20 @@ from samejudge.analysis.stats import Estimate, Undefined
 from samejudge.analysis.summary import Diagnoses
 from samejudge.analysis.summary.comparisons import Comparison
 from samejudge.analysis.summary.metrics import MetricSummary
-from samejudge.core.scores import Metric, View
-from samejudge.report.figures.canvas import BLUE, ORANGE, SKY, SOFT, UNIT, WASH, WIDTH, Chart
+from samejudge.core.scores import Metric
+from samejudge.report.figures.canvas import (
+    BLUE,
+    ORANGE,
+    SKY,
+    SOFT,
+    UNIT,
+    WASH,
+    WIDTH,
+    Chart,
+    view_colour,
+)
 from samejudge.report.text import one_line
 from samejudge.report.words import Names, decimal, percent, prose
-
-MAX_PAIRS = 6
-
-
-def drawn_pairs(summary: MetricSummary) -> tuple[list[Comparison], str] | Undefined:
-    """The pairs that a figure has room for, and a sentence on any left out."""
-    pairs = [p for p in summary.comparisons if p.n]
-    if not pairs:
-        return Undefined("no row was scored by two tools")
-    more = f" The first {MAX_PAIRS} of {len(pairs)} pairs are drawn; the tables have them all."
-    return pairs[:MAX_PAIRS], more if len(pairs) > MAX_PAIRS else ""
-
-
-def view_colour(view: View) -> str:
-    return ORANGE if view == View.NATIVE else BLUE
 
 
 def distributions(metrics: Sequence[MetricSummary], names: Names) -> Chart | Undefined:
@@ -73,10 +68,7 @@ def distributions(metrics: Sequence[MetricSummary], names: Names) -> Chart | Und
     return chart
 
 
-def scatter(summary: MetricSummary, names: Names) -> Chart | Undefined:
-    if isinstance(drawn := drawn_pairs(summary), Undefined):
-        return drawn
-    pairs, more = drawn
+def scatter(summary: MetricSummary, pairs: Sequence[Comparison], names: Names) -> Chart:
     wide = any(len(pair.sides) > 1 for pair in pairs)
     panels = [
         (2 * row + column if wide else row, pair, view, side)
@@ -87,7 +79,7 @@ def scatter(summary: MetricSummary, names: Names) -> Chart | Undefined:
     caption = (
         f"{prose(summary.metric).capitalize()}. A circle's area is the number of rows with that "
         f"pair of scores{', to the nearest 0.05' * rounded}, and the largest is labelled. "
-        f"On the diagonal the tools agree.{more}"
+        "On the diagonal the tools agree."
     )
     pitch, size = 2.15, 1.55
     chart = Chart("scatter", pitch * (panels[-1][0] // 2 + 1), caption)

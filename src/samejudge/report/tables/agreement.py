@@ -7,9 +7,8 @@ from samejudge.analysis.stats import Undefined
 from samejudge.analysis.summary.comparisons import Steps
 from samejudge.analysis.summary.metrics import MetricSummary
 from samejudge.report.blocks import Cell, Line, Percent, Precise
-from samejudge.report.figures.gaps import STEP_TITLES
 from samejudge.report.tables.kinds import kind
-from samejudge.report.words import Names
+from samejudge.report.words import STEP_TITLES, Names
 
 
 @kind("each tool", "{rule} Flagged scores are included.")
@@ -76,14 +75,15 @@ def counts(summary: MetricSummary, names: Names) -> Iterator[Line]:
             "Only the first passes": found.only_a_passes,
             "Only the second passes": found.only_b_passes,
             "Both fail": found.both_fail,
-            "McNemar's p": test if isinstance(test, Undefined) else _p(test.p, test),
-            "With Holm's correction": test
-            if isinstance(test, Undefined)
-            else _p(test.p_holm, test),
+            "McNemar's p": _p(test, corrected=False),
+            "With Holm's correction": _p(test, corrected=True),
         }
 
 
-def _p(p: float, test: stats.McNemar) -> Cell:
+def _p(test: stats.McNemar | Undefined, corrected: bool) -> Cell:
+    if isinstance(test, Undefined):
+        return test
+    p = test.p_holm if corrected else test.p
     remark = "the test assumes independent rows, and these share questions"
     return Precise(p, "< 0.001" if p < 0.001 else f"{p:.3f}", remark * test.ignores_clusters)
 
@@ -118,6 +118,10 @@ def together(summary: MetricSummary, names: Names) -> Iterator[Line]:
                 }
 
 
+FULL = (distances, correlations, counts, decisions, together)
+"""Every statistic of agreement, with each view on all of its own rows."""
+
+
 @kind("each pair on the same rows", "{rule} A pair's lines use only rows scored in both views.")
 def overview(summary: MetricSummary, names: Names) -> Iterator[Line]:
     for pair in summary.comparisons:
@@ -135,7 +139,7 @@ def overview(summary: MetricSummary, names: Names) -> Iterator[Line]:
 
 @kind(
     "the gap, step by step",
-    "What each step takes off the mean gap; a negative part widens it. The parts add up to the "
+    "What each step removes from the mean gap; a negative part adds to it. The parts add up to the "
     "native gap, and the split depends on their order.",
 )
 def attribution(summary: MetricSummary, names: Names) -> Iterator[Line]:

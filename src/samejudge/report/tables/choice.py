@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from samejudge.analysis import stats
 from samejudge.analysis.stats import Undefined
 from samejudge.analysis.summary.metrics import MetricSummary
-from samejudge.report.blocks import Cell, Exact, Line, Percent
+from samejudge.report.blocks import Cell, Exact, Line, Percent, Precise
 from samejudge.report.tables.kinds import kind
-from samejudge.report.words import Names
+from samejudge.report.words import Names, points
 
 
 @kind(
@@ -109,7 +109,7 @@ def translation(summary: MetricSummary, names: Names) -> Iterator[Line]:
             verdict = f"No: {match.problem}" if match.problem else f"Yes, for {match.rule}"
             yield line | {
                 "Threshold": Exact(match.threshold),
-                "Change in pass rate": Percent(match.rate_gap),
+                "Change in pass rate": Precise(match.rate_gap, points(match.rate_gap)),
                 "Flips": match.counts.flips,
                 "Kappa": match.held_out_kappa,
                 "Sound?": verdict,

@@ -33,17 +33,17 @@ def problems(summary: Summary, names: Names) -> Table:
 
 
 def check(summary: Summary, names: Names) -> Table:
-    found = summary.info.check
-    lines: list[Line] = [
-        {
-            "Tool": names.get(tool, tool),
-            "Cases": found.cases,
-            "Right": right,
-            "Wrong": ", ".join(found.wrong.get(tool, ())) or None,
-        }
-        for tool, right in (found.right.items() if found else ())
-        if found
-    ]
+    lines: list[Line] = []
+    if found := summary.info.check:
+        lines = [
+            {
+                "Tool": names.get(tool, tool),
+                "Cases": found.cases,
+                "Right": right,
+                "Wrong": ", ".join(found.wrong.get(tool, ())) or None,
+            }
+            for tool, right in found.right.items()
+        ]
     return Table("check", "The judge on known-answer cases", lines)
 
 
