@@ -5,20 +5,26 @@ import sys
 import pytest
 from loopback import Loopback
 
-import samejudge
-import samejudge.tools  # switches the tools' telemetry off before any test imports one
 from samejudge.api.planning import plan
 from samejudge.engine.observer import Observer
 from samejudge.engine.runner import score
 from samejudge.engine.thread import Background
 from samejudge.judge import endpoint
+from samejudge.store.checks import cache_folder
 
 
-@pytest.fixture(autouse=True)
-def no_real_keys(monkeypatch):
-    for name in list(os.environ):
-        if name.endswith("_API_KEY") or name.startswith("AZURE_OPENAI"):
-            monkeypatch.delenv(name)
+@pytest.fixture(autouse=True, scope="session")
+def private_environment(tmp_path_factory):
+    """Neither the user's keys nor their judge checks. Models already converted are borrowed."""
+    cache = tmp_path_factory.mktemp("cache")
+    for model in cache_folder().glob("*.gguf"):
+        (cache / model.name).symlink_to(model.resolve())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SAMEJUDGE_CACHE", str(cache))
+        for name in list(os.environ):
+            if name.endswith("_API_KEY") or name.startswith("AZURE_OPENAI"):
+                patch.delenv(name)
+        yield
 
 
 @pytest.fixture
@@ -39,6 +45,12 @@ def judge_options(server, tmp_path, monkeypatch):
         "out": tmp_path / "run",
         "quiet": True,
     }
+
+
+@pytest.fixture
+def flags(server):
+    """The same judge on the command line."""
+    return ["--judge", "openai:scripted", "--base-url", server.url, "--embedder", "openai:counts"]
 
 
 class Scored:
@@ -72,10 +84,11 @@ def scored(judge_options):
 
 @pytest.fixture
 def command(tmp_path):
-    """Run the real command line in a child process."""
+    """Run the real command line in a child process, after any `setup` code."""
 
-    def command(*arguments, wait=True):
-        argv = [sys.executable, "-m", samejudge.__name__, *map(str, arguments)]
+    def command(*arguments, wait=True, setup=""):
+        program = ["-c", f"{setup}\nimport samejudge.__main__"] if setup else ["-m", "samejudge"]
+        argv = [sys.executable, *program, *map(str, arguments)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         start = subprocess.run if wait else subprocess.Popen
         return start(argv, cwd=tmp_path, **pipes)

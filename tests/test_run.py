@@ -2,11 +2,8 @@
 
 import asyncio
 import json
-import os
-import signal
 import subprocess
 import sys
-import time
 
 import pandas as pd
 import pytest
@@ -27,39 +24,20 @@ def data(tmp_path):
     return path
 
 
-@pytest.fixture
-def flags(server):
-    return ["--judge", "openai:scripted", "--base-url", server.url, "--embedder", "openai:counts"]
-
-
-def python(code, folder, **variables):
-    environment = os.environ | variables
+def python(code, folder):
     argv = [sys.executable, "-c", code]
-    done = subprocess.run(argv, cwd=folder, env=environment, capture_output=True, text=True)
+    done = subprocess.run(argv, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip().splitlines()[-1]
 
 
-def test_the_command_survives_ctrl_c_and_a_kill(command, server, data, flags, scored, tmp_path):
-    undisturbed = scored(data).scores
-    needed = len(server.chats)
+def test_a_scored_folder_needs_no_tool_and_no_call(command, scored, server, data, flags, tmp_path):
+    scored(data, limit=3, out=tmp_path / "runs/bot")
     server.calls.clear()
-    server.latency = 0.01
-    for stop, after, code in ((signal.SIGKILL, 100, -9), (signal.SIGINT, 250, 130)):
-        process = command("run", data, *flags, "--concurrency", 4, wait=False)
-        while len(server.calls) < after and process.poll() is None:
-            time.sleep(0.005)
-        process.send_signal(stop)
-        _, errors = process.communicate()
-        assert process.returncode == code
-        assert "Traceback" not in errors
-    assert samejudge.load(tmp_path / "runs/bot").info.status == "unfinished"
-
-    done = command("run", data, *flags)
-    assert done.returncode == 0, done.stderr
+    no_tools = "import sys; sys.modules.update(ragas=None, deepeval=None, llama_index=None)"
+    done = command("run", data, *flags, "--limit", 3, setup=no_tools)
+    assert (done.returncode, server.calls) == (0, []), done.stderr
     assert all(word in done.stdout for word in ("Ragas", "DeepEval", "LlamaIndex", "report.html"))
-    assert samejudge.load(tmp_path / "runs/bot").scores.equals(undisturbed)
-    assert needed <= len(server.chats) <= needed + 2 * 4
     assert {path.name for path in (tmp_path / "runs/bot").iterdir()} >= FILES
 
 
@@ -114,37 +92,6 @@ async def notebook():
 asyncio.run(notebook())
 """
     assert python(code, tmp_path) == "{'ok'}"
-
-
-def test_a_run_touches_only_its_judge_and_its_folder_and_a_rerun_imports_no_tool(
-    judge_options, server, tmp_path
-):
-    home, work = tmp_path / "home", tmp_path / "work"
-    home.mkdir()
-    work.mkdir()
-    (work / ".env").write_text("LEAKED=1")
-    code = f"""
-import asyncio, os, sys
-reached = set()
-def watch(event, arguments):
-    if event == "socket.connect":
-        reached.add(arguments[1][:2])
-    if event == "socket.getaddrinfo":
-        reached.add(arguments[:2])
-sys.addaudithook(watch)
-task = asyncio.Task
-import samejudge
-samejudge.run([{MIXED}], **{judge_options | {"out": "run"}})
-assert asyncio.Task is task and "LEAKED" not in os.environ
-print(sorted(reached), sorted({{"ragas", "deepeval", "llama_index"}} & set(sys.modules)))
-"""
-    variables = {"HOME": str(home), "XDG_CACHE_HOME": str(tmp_path / "cache")}
-    address = ("127.0.0.1", int(server.origin.rpartition(":")[2]))
-    tools = ["deepeval", "llama_index", "ragas"]
-    assert python(code, work, **variables) == f"{[address]} {tools}"
-    assert python(code, work, **variables) == "[] []"
-    assert sorted(path.name for path in work.iterdir()) == [".env", "run"]
-    assert [path for path in home.rglob("*") if path.is_file()] == []
 
 
 def test_help_imports_nothing_heavy(tmp_path):

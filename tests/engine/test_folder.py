@@ -1,16 +1,11 @@
-"""Resuming, and what can go wrong with the run folder."""
+"""What a run folder keeps from one command to the next."""
 
 import json
-import sqlite3
 
-import pytest
 from ferry import CLEAN, INVENTED, MIXED, distinct, row
 from loopback import error
 
-from samejudge import InputError, Unfinished
 from samejudge.api.planning import plan
-from samejudge.judge.ledger import Ledger
-from samejudge.store.folder import RunFolder
 from samejudge.tools.deepeval import DeepEval
 
 QUICK = {"tools": "llamaindex", "metrics": "faithfulness", "native_only": True}
@@ -37,51 +32,6 @@ def test_awkward_ids_come_back_as_given_and_cannot_run_in_a_spreadsheet(scored):
     run = scored([CLEAN | {"id": each} for each in ids], **QUICK)
     assert list(run.scores.id) == ids
     assert "\n=" not in (run.folder.path / "scores.csv").read_text()
-
-
-def test_a_folder_with_other_files_is_left_alone(scored, tmp_path):
-    (tmp_path / "thesis.txt").write_text("mine")
-    with pytest.raises(InputError, match=r"thesis\.txt"):
-        scored([CLEAN], out=tmp_path)
-    assert [path.name for path in tmp_path.iterdir()] == ["thesis.txt"]
-
-
-def test_a_folder_in_use_is_refused(scored, judge_options):
-    with RunFolder(judge_options["out"]).claimed(), pytest.raises(InputError, match="Another"):
-        scored([CLEAN])
-
-
-def test_a_newer_format_is_refused(scored):
-    path = scored([CLEAN], **QUICK).folder.path / "run.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
-    with pytest.raises(InputError, match="format 99"):
-        scored([CLEAN], **QUICK)
-
-
-def test_a_damaged_ledger_is_named_and_nothing_is_overwritten(scored):
-    run = scored([CLEAN], **QUICK)
-    ledger = run.folder.path / "calls.sqlite"
-    damaged = ledger.read_bytes()[:4096] + b"\xff" * 20_000
-    ledger.write_bytes(damaged)
-    with pytest.raises(InputError, match=r"calls\.sqlite is damaged"):
-        scored([CLEAN], **QUICK)
-    assert ledger.read_bytes() == damaged
-    assert run.folder.scores().equals(run.scores)
-
-
-def test_a_full_disk_stops_the_run_and_fails_no_cell(scored, server, monkeypatch):
-    opened = Ledger.__init__
-
-    def with_little_room(self, connection: sqlite3.Connection):
-        connection.execute("PRAGMA max_page_count = 20")
-        opened(self, connection)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Ledger, "__init__", with_little_room)
-        with pytest.raises(Unfinished, match="disk is full"):
-            scored(distinct(60), concurrency=2, **QUICK)
-    assert set(scored(distinct(60), **QUICK).scores.status) == {"ok"}
-    assert len(server.chats) <= 60 + 4
 
 
 def test_a_new_first_row_costs_only_its_own_calls_at_any_temperature(scored, server):

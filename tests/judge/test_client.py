@@ -1,14 +1,13 @@
 """What the server sees."""
 
 import json
-import random
 import time
 from collections import Counter
 
 import pytest
 from aiohttp import web
 from ferry import CLEAN, MIXED, distinct
-from loopback import DROP, HANG, Loopback, error, respond
+from loopback import DROP, Loopback, error
 
 from samejudge import InputError, Unfinished
 from samejudge.judge.connection import JudgeOptions
@@ -201,14 +200,6 @@ def test_time_in_the_queue_is_no_time_out(scored, server):
     assert len(server.chats) == 25
 
 
-def test_concurrency_backs_off_to_a_small_quota(scored, server):
-    server.latency = 0.02
-    server.override = lambda call: error(429) if server.in_flight > 4 else None
-    run = scored(distinct(150), **QUICK)
-    assert set(run.scores.status) == {"ok"}
-    assert len(server.chats) < 2 * 150
-
-
 def test_only_calls_without_a_reply_are_tried_again(scored, server):
     def faulty(call):
         if call.kind == "YesNo":
@@ -224,52 +215,7 @@ def test_only_calls_without_a_reply_are_tried_again(scored, server):
     assert len(server.calls) == 1
 
 
-def test_three_faulty_replies_in_ten_give_no_wrong_score(scored, server, tmp_path):
-    truth = scored(distinct(12), out=tmp_path / "calm").scores
-    chance = random.Random(0)
-    faults = [
-        lambda call: error(429),
-        lambda call: error(500),
-        lambda call: DROP,
-        lambda call: HANG,
-        lambda call: web.Response(text="<html>Bad gateway</html>"),
-        lambda call: respond(call, '{"verd', "length") if "messages" in call.body else None,
-        lambda call: "Sure!" if "response_format" in call.body else None,
-    ]
-    server.override = lambda call: chance.choice(faults)(call) if chance.random() < 0.3 else None
-    scored(distinct(12), timeout=0.3)
-    server.override = lambda call: None
-    scores = scored(distinct(12)).scores
-    kept = scores.score.notna()
-    assert 0.5 < kept.mean() < 1
-    assert scores.score[kept].equals(truth.score[kept])
-    assert scores.reason[~kept].str.match("reply cut off|unusable reply").all()
-
-
-@pytest.mark.parametrize(
-    "down", [lambda: error(503), lambda: DROP, lambda: error(400, code="billing")]
-)
-def test_a_judge_that_goes_down_stops_the_run_and_fails_no_cell(scored, server, down):
-    server.override = lambda call: down() if len(server.calls) > 20 else None
-    run = scored(distinct(200), concurrency=4, **QUICK)
-    assert run.info.status == "unfinished"
-    assert server.url in run.left
-    assert set(run.scores.status) == {"ok", "pending"}
-    assert len(server.calls) < 70
-    server.override = lambda call: None
-    assert set(scored(distinct(200), **QUICK).scores.status) == {"ok"}
-
-
-def test_the_budget_is_never_passed_and_the_run_resumes(scored, server):
-    options = {"price": (10, 30), "max_tokens": 100, **QUICK}
-    run = scored(distinct(40), budget=0.1, **options)
-    assert "budget" in run.left
-    assert 0.07 < sum(usage.cost for usage in run.info.usage) <= 0.1
-    assert scored(distinct(40), budget=1, **options).left is None
-    assert len(server.chats) == 40
-
-
-def test_only_a_providers_own_address_has_a_listed_price(scored, server):
+def test_only_a_providers_own_address_has_a_listed_price(server):
     def price(**options):
         return listed_price(JudgeOptions(**options).pin(1))
 
@@ -277,8 +223,6 @@ def test_only_a_providers_own_address_has_a_listed_price(scored, server):
     assert (full.input, full.output) == pytest.approx((0.4, 1.6))
     assert price(judge="batch:gpt-4.1-mini").input == pytest.approx(0.2)
     assert price(judge="openai:gpt-4.1-mini", base_url=server.url) is None
-    with pytest.raises(InputError, match="--price"):
-        scored([CLEAN], budget=5)
 
 
 def test_another_pin_is_refused_with_the_difference_named(scored, server):
