@@ -57,7 +57,7 @@ def test_a_dataset(save, data):
     rows = [(row.id, row.question, row.answer, list(row.contexts)) for row in ROWS]
     path = save(data.draw, ["id", "user_input", "response", "retrieved_contexts"], *rows)
     dataset = read_dataset(path)
-    assert (dataset.rows, dataset.notes) == (ROWS, ())
+    assert (list(dataset.rows), dataset.notes) == (ROWS, ())
 
 
 @SEEDED

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 from random import Random
@@ -64,7 +65,7 @@ def check(*, limit: int | None = None, recorded: bool = False, **options: Any) -
     return report
 
 
-def _sample(rows: list[Row], limit: int | None, seed: int) -> list[Row]:
+def _sample(rows: Sequence[Row], limit: int | None, seed: int) -> list[Row]:
     """The verdicts take turns. Refusals are left out: no predicate says how they should score."""
     rows = [row for row in rows if row.extra["expected_verdict"] in Verdict]
     drawn: dict[str, count[int]] = defaultdict(count)

@@ -74,7 +74,7 @@ def compare(
     comparison = Comparison(sources, predicate)
     if labels is not None:
         joined = join_labels(comparison.rows, labels, columns=columns, label_words=words)
-        comparison.rows = joined.rows
+        comparison.rows = list(joined.rows)
         comparison.notes += joined.notes
     _check_groups(by, comparison.rows)
 

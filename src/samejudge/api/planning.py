@@ -14,7 +14,8 @@ from samejudge.core.scores import REFERENCE, Metric
 from samejudge.core.thresholds import ThresholdOption, parse_thresholds
 from samejudge.core.verdicts import Predicate
 from samejudge.data.columns import ColumnOption, parse_columns
-from samejudge.data.dataset import Data, read_dataset
+from samejudge.data.dataset import read_dataset
+from samejudge.data.tables import Data
 from samejudge.data.words import WordsOption, parse_label_words
 from samejudge.engine.job import Job
 from samejudge.harmonise.reference import Reference

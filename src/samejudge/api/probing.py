@@ -15,7 +15,7 @@ from samejudge.core.errors import InputError, unknown
 from samejudge.core.probes import DISTRACTORS, Pair, Probe, Skip
 from samejudge.core.rows import Dataset, Row
 from samejudge.core.scores import Metric, Status
-from samejudge.data.dataset import Data
+from samejudge.data.tables import Data
 from samejudge.engine.job import Job
 from samejudge.engine.thread import Background
 from samejudge.harmonise.probes import can_probe, draft

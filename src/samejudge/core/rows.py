@@ -1,5 +1,6 @@
 """One question, answer and its passages."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,7 +28,8 @@ class Row:
 class Dataset:
     name: str
     """The file's name without its folder, or a word for data held in memory."""
-    rows: list[Row]
+    rows: Sequence[Row]
+    """May lie on disk: a list of them would bring all their text into memory."""
     notes: tuple[str, ...] = ()
     """What the reader wants the user to know. Notes name rows and never quote them."""
     label_source: str | None = None

@@ -2,14 +2,14 @@
 
 import random
 from collections.abc import Mapping
+from dataclasses import replace
 
 from samejudge.core.errors import InputError
 from samejudge.core.rows import Dataset
 from samejudge.data.columns import expected_names
 from samejudge.data.reader import RowReader
+from samejudge.data.spool import RowSpool
 from samejudge.data.tables import Data, open_table
-
-__all__ = ["Data", "read_dataset"]
 
 
 def read_dataset(
@@ -30,9 +30,8 @@ def read_dataset(
         raise InputError(f"--limit must be at least 1, not {limit}.")
     table = open_table(data, expected_names(columns or {}))
     reader = RowReader(table, columns or {}, label_words or {}, required=("answer", "contexts"))
-    for record in table:
-        reader.add(record)
-    rows = reader.finish().rows
+    rows = RowSpool(map(reader.read, table))
+    renamed = reader.finish()
     if all(row.defect for row in rows):
         raise InputError(f"{table.name} has no usable row. Row 1: {rows[0].defect}.")
     if not any(row.answer.strip() for row in rows):
@@ -44,4 +43,8 @@ def read_dataset(
         kept = sorted(kept[:limit])
         notes.append(f"A random sample of {limit:,} of {len(rows):,} rows, drawn with seed {seed}.")
     notes += reader.notes(kept)
-    return Dataset(name=table.name, rows=[rows[at] for at in kept], notes=tuple(notes))
+    if renamed or len(kept) < len(rows):
+        rows = RowSpool(
+            replace(rows[at], id=renamed[at]) if at in renamed else rows[at] for at in kept
+        )
+    return Dataset(name=table.name, rows=rows, notes=tuple(notes))

@@ -13,14 +13,17 @@ from samejudge.data.limits import (
     check_size,
     count_lines,
 )
-from samejudge.data.records import DAMAGE, Table, table_of
+from samejudge.data.records import DAMAGE, Record, Table, as_record, columns_of, reading, table_of
+from samejudge.data.values import plain
 
 
 def read_json(path: Path) -> Table:
     """Either ending may hold either layout: the datasets library writes lines to a .json file."""
     if _by_line(path):
         check_count(path.name, count_lines(path))
-        return table_of(path.name, _lines(path))
+        name = plain(path.name)
+        # The lines are read twice rather than held, since any of them may bring a new column.
+        return Table(name, columns_of(name, _lines(path)), map(plain, _lines(path)))
     check_size(path.name, path.stat().st_size, MAX_JSON_BYTES)
     text = path.read_text(encoding="utf-8-sig")
     try:
@@ -41,12 +44,12 @@ def _by_line(path: Path) -> bool:
     return first.startswith("{") and first.rstrip().endswith("}") and rest.lstrip().startswith("{")
 
 
-def _lines(path: Path) -> Iterator[Any]:
-    with path.open(encoding="utf-8-sig") as file:
+def _lines(path: Path) -> Iterator[Record]:
+    with reading(path.name), path.open(encoding="utf-8-sig") as file:
         for number, line in enumerate(file, 1):
             try:
                 if line.strip():
-                    yield json.loads(line)
+                    yield as_record(json.loads(line))
             except ValueError, RecursionError:
                 yield {DAMAGE: f"line {number} is not a whole JSON object"}
 

@@ -31,9 +31,7 @@ def join_labels(
             f"{table.name} has no column of labels. Its columns are: {listed(table.columns, 30)}. "
             "Name one with --column faithful=NAME or --column relevant=NAME."
         )
-    for record in table:
-        reader.add(record)
-    given = reader.finish()
+    given = reader.side([reader.read(record) for record in table])
     joined = list(rows)
     matches = match_rows(Side(joined), given)
     if not matches.pairs:

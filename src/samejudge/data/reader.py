@@ -20,7 +20,7 @@ _ABSENT = object()
 
 
 class RowReader:
-    """Reads one table. A row that cannot be read gets a defect, and the rest go on."""
+    """Reads one table, and keeps none of its text. A row that cannot be read gets a defect."""
 
     def __init__(
         self,
@@ -45,12 +45,13 @@ class RowReader:
         self._extras = {name for name in names if name not in used}
         passages = self.roles.get("contexts")
         self._pipes = written_by_deepeval(names) and fold(str(passages)) in _PIPED
-        self._rows: list[Row] = []
+        self._ids: list[str] = []
+        self._systems: list[str | None] = []
         self._remarks: defaultdict[int, list[str]] = defaultdict(list)
         self._numbered: set[int] = set()
         self._found: set[str] = set()
 
-    def add(self, record: Record) -> Row:
+    def read(self, record: Record) -> Row:
         """The next row, whose id is not yet final."""
         cells = {
             role: value
@@ -59,7 +60,7 @@ class RowReader:
         }
         self._found.update(cells)
         if not (name := as_name(cells.get("id"))):
-            self._numbered.add(len(self._rows))
+            self._numbered.add(len(self._ids))
         extra = {k: v for k, v in record.items() if k in self._extras and not is_blank(v)}
         time = self._time(cells.get("time"), extra)
         text: dict[str, Any] = {"question": None, "answer": "", "contexts": ()}
@@ -69,7 +70,7 @@ class RowReader:
             text["defect"] = str(error)
             self._remark(str(error))
         row = Row(
-            id=name or str(len(self._rows) + 1),
+            id=name or str(len(self._ids) + 1),
             system=as_name(cells.get("system")) or None,
             faithful=self._label(cells, "faithful"),
             relevant=self._label(cells, "relevant"),
@@ -77,29 +78,38 @@ class RowReader:
             extra=extra,
             **text,
         )
-        self._rows.append(row)
+        self._ids.append(row.id)
+        self._systems.append(row.system)
         return row
 
-    def finish(self) -> Side:
-        """The rows, with unique ids: `system/id` where they repeat across systems."""
+    def finish(self) -> dict[int, str]:
+        """Make the ids unique, and return those that change, by position."""
         for role, column in self.roles.items():
             if column.path and role not in self._found:
                 raise InputError(f"{self._table.name}: no row has the key {str(column)!r}.")
-        rows = self._rows
-        given = Counter(row.id for at, row in enumerate(rows) if at not in self._numbered)
+        ids, renamed = self._ids, {}
+        given = Counter(name for at, name in enumerate(ids) if at not in self._numbered)
         if len(given) < given.total():
-            rows[:] = (replace(r, id=f"{r.system}/{r.id}") if r.system else r for r in rows)
+            for at, system in enumerate(self._systems):
+                if system:
+                    ids[at] = renamed[at] = f"{system}/{ids[at]}"
         for at in self._numbered:
-            if rows[at].id in given:
-                rows[at] = replace(rows[at], id=f"row-{at + 1}")
+            if ids[at] in given:
+                ids[at] = renamed[at] = f"row-{at + 1}"
         first: dict[str, int] = {}
-        for number, row in enumerate(rows, 1):
-            if first.setdefault(row.id, number) != number:
+        for number, name in enumerate(ids, 1):
+            if first.setdefault(name, number) != number:
                 raise InputError(
-                    f"{self._table.name}, rows {first[row.id]} and {number}: both have the id "
-                    f"{listed([row.id])}. Make the ids unique, name the column that tells them "
+                    f"{self._table.name}, rows {first[name]} and {number}: both have the id "
+                    f"{listed([name])}. Make the ids unique, name the column that tells them "
                     "apart with --column system=NAME, or number the rows with --column id=."
                 )
+        return renamed
+
+    def side(self, rows: list[Row]) -> Side:
+        """Finish, and give all the rows that were read their final ids, ready to be joined."""
+        for at, name in self.finish().items():
+            rows[at] = replace(rows[at], id=name)
         return Side(rows, self._numbered)
 
     def notes(self, positions: Iterable[int] | None = None) -> list[str]:
@@ -107,7 +117,7 @@ class RowReader:
         ids = defaultdict(list)
         for at in self._remarks if positions is None else positions:
             for remark in self._remarks.get(at, ()):
-                ids[remark].append(self._rows[at].id)
+                ids[remark].append(self._ids[at])
         name = self._table.name
         remarks = (f"{name}, {named_rows(names)}: {remark}." for remark, names in ids.items())
         return [*self._table.notes, *remarks]
@@ -115,10 +125,10 @@ class RowReader:
     @property
     def _where(self) -> str:
         """The row that is read next, for a message."""
-        return f"{self._table.name}, row {len(self._rows) + 1}"
+        return f"{self._table.name}, row {len(self._ids) + 1}"
 
     def _remark(self, remark: str) -> None:
-        self._remarks[len(self._rows)].append(remark)
+        self._remarks[len(self._ids)].append(remark)
 
     def _read_text(self, record: Record, cells: Record, text: Record) -> None:
         """Fill in what the tools read, up to the row's defect, which is raised as ValueError."""

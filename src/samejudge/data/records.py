@@ -1,7 +1,6 @@
 """The one shape in which every format is handed on."""
 
 import re
-from collections import deque
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -55,21 +54,30 @@ class Table:
 
 
 def table_of(name: str, items: Iterable[object], section: str = "") -> Table:
-    """A table of objects whose keys may differ, so that only the last one settles the columns."""
+    """A table of objects that are already in memory."""
     name = plain(name)
     if isinstance(items, Sized):
         check_count(name, len(items))
-    records = deque(
-        item if isinstance(item, dict) else {DAMAGE: "it is not an object"}
-        for item in map(plain, items)
-    )
-    if not records:
+    records = [as_record(plain(item)) for item in items]
+    return Table(name, columns_of(name, records), iter(records), section)
+
+
+def as_record(item: object) -> Record:
+    return item if isinstance(item, dict) else {DAMAGE: "it is not an object"}
+
+
+def columns_of(name: str, records: Iterable[Record]) -> list[str]:
+    """Every key of any record, as keys may differ from one to the next."""
+    keys: Record = {}
+    damage = None
+    for record in records:
+        keys |= dict.fromkeys(record)
+        damage = damage or record.get(DAMAGE)
+    if not keys:
         raise InputError(f"{name} has no rows.")
-    if all(DAMAGE in record for record in records):
-        raise InputError(f"{name} has no readable row. Row 1: {records[0][DAMAGE]}.")
-    columns = dict.fromkeys(key for record in records for key in record if key != DAMAGE)
-    # Each record is let go as it is read, so that the text is never held twice.
-    return Table(name, list(columns), (records.popleft() for _ in range(len(records))), section)
+    if list(keys) == [DAMAGE]:
+        raise InputError(f"{name} has no readable row. Row 1: {damage}.")
+    return [plain(key) for key in keys if key != DAMAGE]
 
 
 @contextmanager

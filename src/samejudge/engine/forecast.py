@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import batched
@@ -84,7 +85,7 @@ def _priced(job: Job, pin: Pin, tool: str, calls: int, read: int, written: int) 
 class _StandIn:
     """Replies of the right shape and about the right length, made from the row's own words."""
 
-    rows: list[Row]
+    rows: Sequence[Row]
     ledger: Ledger
     tool: str = ""
     totals: dict[str, list[int]] = field(default_factory=dict)

@@ -35,10 +35,11 @@ def import_scores(
         table, present(columns, table.columns), label_words, ignored=importer.columns
     )
     passages = reader.roles.get("contexts")
+    rows: list[Row] = []
     found: list[Results] = []
     damage = {}
     for at, record in enumerate(table):
-        row = reader.add(record)
+        rows.append(row := reader.read(record))
         cells, claims = importer.read(row, record, f"{table.name}, row {at + 1}")
         stated = passages and passages.of(record) is not None and not row.defect
         if stated and not any(map(str.strip, row.contexts)):
@@ -57,7 +58,7 @@ def import_scores(
         held = set(map(Series.of, cells))
         return [*cells, *(each.failed() for each in series if each not in held)], claims
 
-    side = reader.finish()
+    side = reader.side(rows)
     notes = [*importer.notes, *reader.notes()]
     return Source(
         name=table.name,
