@@ -98,6 +98,13 @@ def test_an_unnamed_last_column_and_a_repeated_header_are_passed_over(file):
     assert third.defect == "it has 4 cells under 3 column names"
 
 
+def test_a_row_of_totals_is_named(file):
+    dataset = read_dataset(file("a.csv", "id,answer,contexts,cost\n1,A,P,2\nTotal,,,2\n"))
+    assert dataset.notes == (
+        "a.csv, 1 row (Total): the answer is blank, so there is nothing to score.",
+    )
+
+
 def test_the_sheet_with_the_data_is_found(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Read me first"])
@@ -169,6 +176,15 @@ def test_duplicate_ids_are_refused_unless_rows_are_numbered():
     with pytest.raises(InputError, match="rows 1 and 2: both have the id a/x"):
         read_dataset(records)
     assert [row.id for row in read_dataset(records, columns={"id": ""}).rows] == ["1", "2"]
+
+
+def test_a_missing_label_as_r_and_pandas_spell_it():
+    rows = read_dataset([ONE | {"faithful": word} for word in ("NA", "nan", "<NA>", "no")]).rows
+    assert [row.faithful for row in rows] == [None, None, None, False]
+    (row,) = read_dataset([ONE | {"faithful": "N/A"}], label_words={"n/a": True}).rows
+    assert row.faithful is True
+    with pytest.raises(InputError, match="'none' is not a known label"):
+        read_dataset([ONE | {"faithful": "None"}])
 
 
 def test_labels():

@@ -82,6 +82,11 @@ def test_a_table_among_pipes_is_kept_whole_and_doubted():
     assert read_passages(cell, pipes=True) == ((cell,), Doubt.PIPES)
 
 
+def test_a_list_with_a_word_processors_quotes_is_doubted():
+    cell = "[“Gate 4.”, “Shuts at six.”]"
+    assert read_passages(cell) == ((cell,), Doubt.BROKEN_LIST)
+
+
 def test_a_list_that_numpy_shortened_is_refused():
     with pytest.raises(ValueError, match="in place of some passages"):
         read_passages(str(np.array(["a"] * 2000, dtype=object)))

@@ -13,7 +13,7 @@ _LITERAL = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 # numpy writes no commas, and Python would join such neighbours into one string.
 _ITEM = re.compile(rf"(?:(?:np\.str_\()?({_LITERAL})\)?|None|nan|(\.\.\.))\s*+,?\s*+", re.DOTALL)
 _ARRAY = re.compile(r"array\((\[.*\])(?:,\s*dtype=[^()\[\]]*)?\)", re.DOTALL)
-_LIST_START = re.compile(r"""\[[\s\[]*(?:['"{]|Document\()""")
+_LIST_START = re.compile(r"""\[[\s\[]*(?:['"‘’“”„{]|Document\()""")
 _SOURCED = re.compile(r"\Adeepeval_source=.*?,deepeval_context=", re.DOTALL)
 # A pipe that DeepEval put between passages has text on both sides. A table's has spaces.
 _PIPE_IN_TEXT = re.compile(r"(?:\A|[\s|])\|(?:\Z|[\s|])|\A\||\|\Z|\|\||\|:?--")

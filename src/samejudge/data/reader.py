@@ -140,6 +140,8 @@ class RowReader:
         for role in self._required:
             if role not in cells:
                 raise ValueError(f"{self.roles[role]} is missing")
+        if "answer" in self._required and not answer.strip():
+            self._remark("the answer is blank, so there is nothing to score")
         contexts, doubt = read_passages(cells.get("contexts"), pipes=self._pipes)
         _check_length(question, answer, *contexts)
         text["contexts"] = contexts

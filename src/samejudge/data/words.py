@@ -7,6 +7,8 @@ from samejudge.data.values import as_text
 
 _TRUTH = {"true": True, "false": False, "1": True, "0": False, "yes": True, "no": False}
 _USUAL = _TRUTH | {"faithful": True, "hallucinated": False}
+_UNLABELLED = ("", "na", "n/a", "<na>", "nan", "null")
+"""Not "none", which may well mean no hallucination."""
 
 type WordsOption = Mapping[str, bool] | str | Iterable[str] | None
 
@@ -32,7 +34,7 @@ def read_label(value: object, stated: Mapping[str, bool], where: str) -> bool | 
     """`stated` comes from `parse_label_words`, and overrules the usual words."""
     word = _spelling(value)
     label = stated.get(word, _USUAL.get(word))
-    if word and label is None:
+    if label is None and word not in _UNLABELLED:
         raise InputError(
             f"{where}: {word[:40]!r} is not a known label. Use true/false, 1/0, yes/no or "
             "faithful/hallucinated, leave it blank, or state its meaning with --label-words "
