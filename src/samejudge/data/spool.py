@@ -21,7 +21,7 @@ class RowSpool(Sequence[Row]):
 
     def __init__(self, rows: Iterable[Row]) -> None:
         folder = cache_folder()  # /tmp may itself be memory
-        self._file = SpooledTemporaryFile(IN_MEMORY_BYTES, dir=folder)  # noqa: SIM115
+        self._file = SpooledTemporaryFile(IN_MEMORY_BYTES, dir=str(folder))  # noqa: SIM115
         close = weakref.finalize(self, self._file.close)
         self._lock = Lock()
         self._offsets = array("Q")
