@@ -11,7 +11,7 @@ from rich.console import Console
 from synthetic import TOOLS, synthetic_run
 
 from samejudge.core.scores import Cell
-from samejudge.report.terminal import print_summary
+from samejudge.report.closing import print_summary
 from samejudge.report.writing import write_report
 from samejudge.store.info import CheckResult
 

@@ -11,7 +11,8 @@ from samejudge.core.pin import Pin
 from samejudge.core.rows import Row
 from samejudge.core.scores import Cell
 from samejudge.engine.observer import Observer
-from samejudge.report.text import duration, terminal
+from samejudge.report.quantities import duration
+from samejudge.report.text import terminal
 
 _LONG_RUN_SECONDS = 15 * 60
 _SECONDS_BETWEEN_LOG_LINES = 30

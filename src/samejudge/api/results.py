@@ -24,14 +24,11 @@ from samejudge.data.columns import ColumnOption, parse_columns
 from samejudge.data.labels import join_labels
 from samejudge.data.tables import Data
 from samejudge.data.words import WordsOption, parse_label_words
-from samejudge.report import opening
 from samejudge.report.explanation import RowExplanation
 from samejudge.report.gate import GateResult, gate
-from samejudge.report.notebook import AgreementReport
-from samejudge.report.pages import fragment
-from samejudge.report.tables import agreement
+from samejudge.report.notebook import AgreementReport, opening_html
 from samejudge.report.translation import SwitchResult
-from samejudge.report.words import Names, count
+from samejudge.report.words import count
 from samejudge.report.writing import write_report
 from samejudge.store.checks import find_check
 from samejudge.store.folder import RunFolder
@@ -45,7 +42,7 @@ class Run:
 
     def __init__(self, path: str | PathLike[str]) -> None:
         self._folder = RunFolder(path)
-        self._folder.info()
+        self._folder.info()  # Refuses a folder that holds no run.
         self.path = self._folder.path
 
     @property
@@ -205,14 +202,7 @@ class Run:
         return f"<Run {str(self.path)!r}: {info.status}, {count(info.rows, 'row')}, {tools}>"
 
     def _repr_html_(self) -> str:
-        summary = self.summary
-        table = agreement.overview if summary.lead.compared else agreement.tools
-        return fragment(
-            summary.info,
-            headline=opening.headline(summary),
-            answers=opening.answers(summary),
-            tables=[table.of(summary.lead, Names(summary.info))],
-        )
+        return opening_html(self.summary)
 
 
 def load(path: str | PathLike[str]) -> Run:

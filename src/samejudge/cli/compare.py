@@ -32,7 +32,7 @@ def compare(
 ) -> None:
     """Compare existing score files or run folders. No judge is called."""
     from samejudge.api import comparing
-    from samejudge.report.terminal import print_summary
+    from samejudge.report.closing import print_summary
 
     run = comparing.compare(*files, out=out, scores=scores, no_text=no_text, **options)
     print_summary(run.summary, run.path)

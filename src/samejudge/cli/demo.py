@@ -26,7 +26,7 @@ def demo(
 
     run = demonstrating.demo(all=all_cases, recorded=recorded, **options)
 
-    from samejudge.report.terminal import print_summary
+    from samejudge.report.closing import print_summary
 
     console = Console()
     for case in DEMO_CASES:

@@ -24,7 +24,7 @@ def report(
 ) -> None:
     """Rebuild the report from a run folder. No judge is called."""
     from samejudge.api.results import Run
-    from samejudge.report.terminal import print_summary
+    from samejudge.report.closing import print_summary
 
     opened = Run(run)
     opened.report(no_text=no_text, export=export, **options)

@@ -33,8 +33,8 @@ def run(
         data[0] if len(data) == 1 else data, dry_run=dry_run, ray=ray, **options
     )
 
+    from samejudge.report.closing import print_summary
     from samejudge.report.forecast import print_forecast
-    from samejudge.report.terminal import print_summary
 
     if dry_run:
         print_forecast(result)

@@ -10,11 +10,12 @@ from samejudge.analysis.check import FIT_SHARE, Decision, conclude, decide, side
 from samejudge.analysis.stats import wilson
 from samejudge.analysis.tables import RunTables
 from samejudge.core.scores import REFERENCE
-from samejudge.report.blocks import Cell, Line, Percent, Table
 from samejudge.report.display import Displayed, signature
 from samejudge.report.grid import grid
+from samejudge.report.quantities import percent
+from samejudge.report.tables.table import Cell, Line, Percent, Table
 from samejudge.report.text import terminal
-from samejudge.report.words import Names, count, percent, series
+from samejudge.report.words import Names, count, series
 from samejudge.store.folder import RunFolder
 
 

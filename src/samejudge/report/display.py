@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from io import StringIO
 from textwrap import fill
 
+from rich import box
 from rich.console import Console, RenderableType
-from rich.table import Table
+from rich.table import Column, Table
 from rich.terminal_theme import TerminalTheme
 from rich.text import Text
 
@@ -60,6 +61,19 @@ def hanging(items: Iterable[tuple[Text, RenderableType]], width: int | None = No
     for label, content in items:
         grid.add_row(label, content)
     return grid
+
+
+def ruled(*columns: Column) -> Table:
+    """A table with a line under its headings."""
+    return Table(
+        *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
+    )
+
+
+def numeric_table(first: str, *headings: str) -> Table:
+    """A column of names, then columns of numbers."""
+    numbers = (Column(heading, justify="right", no_wrap=True) for heading in headings)
+    return ruled(Column(first, overflow="fold"), *numbers)
 
 
 def side_by_side(lines: Sequence[Sequence[Text]]) -> list[Text]:

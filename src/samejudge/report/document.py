@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from samejudge.analysis.summary.cases import Case
-from samejudge.report.blocks import Table
 from samejudge.report.figures.canvas import Chart
+from samejudge.report.tables.table import Table
 from samejudge.store.info import RunInfo
 
 type Block = str | tuple[str, ...] | Table

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from samejudge.report.blocks import Shown, Table
 from samejudge.report.document import Document
+from samejudge.report.tables.table import Shown, Table
 from samejudge.report.text import one_line
 from samejudge.store.files import guard_formula, replacing
 

@@ -1,17 +1,16 @@
 """A report's table in the terminal."""
 
-from rich import box
 from rich.console import Group
-from rich.table import Table as Grid
 from rich.text import Text
 
-from samejudge.report.blocks import Shown, Table
+from samejudge.report.display import ruled
+from samejudge.report.tables.table import Shown, Table
 from samejudge.report.text import terminal
 
 
 def grid(table: Table) -> Group:
     columns, rows, footnotes = table.layout
-    drawn = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    drawn = ruled()
     for column in columns:
         heading = _cell(Shown(column.heading, footnote=column.footnote))
         drawn.add_column(heading, justify="right" if column.numeric else "left", overflow="fold")

@@ -1,4 +1,4 @@
-"""Agreement on one metric, for a notebook."""
+"""A run's opening and its agreement on one metric, for a notebook."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,16 +7,29 @@ from functools import cached_property
 import pandas as pd
 from matplotlib.figure import Figure
 
+from samejudge.analysis.summary import Summary
 from samejudge.analysis.summary.metrics import MetricSummary
-from samejudge.report.blocks import Table
+from samejudge.report import opening
 from samejudge.report.figures import draw_figures
 from samejudge.report.figures.canvas import Chart
 from samejudge.report.pages import fragment
 from samejudge.report.tables import agreement, choice
+from samejudge.report.tables.table import Table
 from samejudge.report.words import Names
 from samejudge.store.info import RunInfo
 
-_KINDS = (agreement.overview, agreement.tools, *agreement.FULL, choice.accuracy, choice.noise)
+_TABLES = (agreement.overview, agreement.tools, *agreement.FULL, choice.accuracy, choice.noise)
+
+
+def opening_html(summary: Summary) -> str:
+    """The report's opening and its main table."""
+    table = agreement.overview if summary.lead.compared else agreement.tools
+    return fragment(
+        summary.info,
+        headline=opening.headline(summary),
+        answers=opening.answers(summary),
+        tables=[table.of(summary.lead, Names(summary.info))],
+    )
 
 
 @dataclass(repr=False)
@@ -41,10 +54,10 @@ class AgreementReport:
     def _tables(self) -> dict[str, Table]:
         names = Names(self.info)
         tables = {
-            kind.name: kind.by(self.by, self.groups, names)
+            table.name: table.by(self.by, self.groups, names)
             if self.by
-            else kind.of(self.statistics, names)
-            for kind in _KINDS
+            else table.of(self.statistics, names)
+            for table in _TABLES
         }
         return {name: table for name, table in tables.items() if table.lines}
 

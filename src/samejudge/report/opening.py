@@ -13,16 +13,8 @@ from samejudge.analysis.summary.cases import BLIND_SPOT
 from samejudge.analysis.summary.comparisons import Steps
 from samejudge.analysis.summary.metrics import MetricSummary
 from samejudge.core.scores import Metric, Status, View
-from samejudge.report.words import (
-    Names,
-    count,
-    decimal,
-    moves_pass_rate,
-    percent,
-    prose,
-    series,
-    with_interval,
-)
+from samejudge.report.quantities import decimal, percent
+from samejudge.report.words import Names, count, moves_pass_rate, prose, series, with_interval
 from samejudge.store.info import RunInfo
 
 _JUDGE_OR_TOOL = {

@@ -9,10 +9,11 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from samejudge.report.blocks import Table
 from samejudge.report.document import Document
+from samejudge.report.quantities import decimal
+from samejudge.report.tables.table import Table
 from samejudge.report.text import markdown, one_line, printable
-from samejudge.report.words import Names, count, decimal
+from samejudge.report.words import Names, count
 from samejudge.store.info import RunInfo
 
 _COMMAND = re.compile(r"`((?:samejudge|--)[a-z -]+)`")

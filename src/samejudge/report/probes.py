@@ -17,14 +17,15 @@ from samejudge.analysis.tables import RunTables
 from samejudge.core.probes import Pair, Probe, Skip
 from samejudge.core.rows import Row
 from samejudge.core.scores import REFERENCE, Metric, View
-from samejudge.report.blocks import Cell, Line, Percent, Table
 from samejudge.report.display import Displayed, hanging, signature
 from samejudge.report.document import Document, Section
 from samejudge.report.grid import grid
 from samejudge.report.opening import judge_check
 from samejudge.report.pages import fragment, html_page, markdown_page
+from samejudge.report.quantities import decimal
+from samejudge.report.tables.table import Cell, Line, Percent, Table
 from samejudge.report.text import one_line, terminal
-from samejudge.report.words import Names, count, decimal, prose, series
+from samejudge.report.words import Names, count, prose, series
 from samejudge.store.files import replacing
 from samejudge.store.folder import RunFolder
 

@@ -8,12 +8,12 @@ from samejudge.analysis.summary import Summary
 from samejudge.analysis.summary.cases import BLIND_SPOT, PUBLISHED, RELEVANCY, Case, Tally
 from samejudge.core.scores import View
 from samejudge.report import opening
-from samejudge.report.blocks import Table
 from samejudge.report.document import Block, CaseGroup, Document, Section
 from samejudge.report.figures import draw_figures
 from samejudge.report.method import method
 from samejudge.report.tables import agreement, choice, run
-from samejudge.report.tables.kinds import Kind
+from samejudge.report.tables.metric import MetricTable
+from samejudge.report.tables.table import Table
 from samejudge.report.words import Names, count
 
 _VIEWS = {
@@ -47,17 +47,17 @@ def compose(summary: Summary) -> Document:
     )
 
 
-def _by_metric(summary: Summary, names: Names, *kinds: Kind) -> list[Table]:
-    return [kind.of(of, names) for of in summary.metrics.values() for kind in kinds]
+def _by_metric(summary: Summary, names: Names, *tables: MetricTable) -> list[Table]:
+    return [table.of(of, names) for of in summary.metrics.values() for table in tables]
 
 
-def _by_group(summary: Summary, names: Names, *kinds: Kind) -> list[Table]:
+def _by_group(summary: Summary, names: Names, *tables: MetricTable) -> list[Table]:
     if not (summary.by and summary.groups):
         return []
     return [
-        kind.by(summary.by, {name: of[metric] for name, of in summary.groups.items()}, names)
+        table.by(summary.by, {name: of[metric] for name, of in summary.groups.items()}, names)
         for metric in summary.metrics
-        for kind in kinds
+        for table in tables
     ]
 
 
@@ -82,7 +82,7 @@ def _choosing(summary: Summary, names: Names) -> Iterator[Block]:
 
 
 def _switching(summary: Summary, names: Names) -> Iterator[Table]:
-    yield run.causes(summary, names, flips=True)
+    yield run.flip_causes(summary, names)
     for of in summary.metrics.values():
         if of.compared:
             yield choice.translation.of(of, names)
@@ -99,8 +99,8 @@ def _cases(summary: Summary, names: Names) -> Section:
         for rank, title in sorted(rows, key=lambda heading: (heading[0], -rows[heading]))
         if (cases := [case for case in book.cases if _heading(case) == (rank, title)])
     ]
-    blocks: list[Block] = [run.causes(summary, names), run.kinds(summary), _selection(summary)]
-    return Section("Cases", blocks, cases=groups)
+    tables = (run.gap_causes(summary, names), run.faults(summary))
+    return Section("Cases", [*tables, _selection(summary)], cases=groups)
 
 
 def _heading(found: Case | Tally) -> tuple[int, str]:

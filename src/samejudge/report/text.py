@@ -40,9 +40,3 @@ def terminal(text: str, style: str = "") -> Text:
 def markdown(text: str) -> str:
     """One line that renders as itself in a paragraph, heading, list item or table cell."""
     return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} hours"

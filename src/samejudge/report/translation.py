@@ -10,8 +10,9 @@ from rich.text import Text
 from samejudge.analysis.stats import Estimate, Match, Undefined, Value
 from samejudge.analysis.switching import Proposal, Switch
 from samejudge.report.display import Displayed, hanging, signature
+from samejudge.report.quantities import points
 from samejudge.report.text import one_line, printable
-from samejudge.report.words import Names, moves_pass_rate, points
+from samejudge.report.words import Names, moves_pass_rate
 
 _EXAMPLES = 3
 _LEGACY = (

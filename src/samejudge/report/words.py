@@ -1,4 +1,4 @@
-"""Names and numbers as a reader should meet them."""
+"""Names, lists and estimates as a sentence needs them."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -7,6 +7,7 @@ from typing import Protocol
 from samejudge.analysis.attribution import Step
 from samejudge.analysis.stats import Agreement, Estimate, Interval, Match, Value
 from samejudge.analysis.stats.translation import MAX_RATE_GAP
+from samejudge.report.quantities import decimal
 from samejudge.report.text import one_line
 from samejudge.store.info import RunInfo
 
@@ -74,23 +75,6 @@ def series(items: Iterable[str]) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def decimal(number: float, places: int = 2) -> str:
-    """With one more place where rounding would make it look like exactly 0 or 1."""
-    if round(number, places) in (0, 1) and round(number, places + 1) not in (0, 1):
-        places += 1
-    return f"{number:z.{places}f}".replace("-", "−")
-
-
-def percent(share: float) -> str:
-    places = int(0 < abs(share) < 0.01 or 0.99 < share < 1)
-    return f"{share:z.{places}%}".replace("-", "−")
-
-
-def points(change: float) -> str:
-    """A change in a share: "+2.5 points"."""
-    return f"{100 * change:+z.1f} points".replace("-", "−")
 
 
 def with_interval(value: Value) -> str:

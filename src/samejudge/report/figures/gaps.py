@@ -21,8 +21,9 @@ from samejudge.report.figures.canvas import (
     Chart,
     view_colour,
 )
+from samejudge.report.quantities import decimal, percent
 from samejudge.report.text import one_line
-from samejudge.report.words import STEP_TITLES, Names, decimal, percent, prose
+from samejudge.report.words import STEP_TITLES, Names, prose
 
 _STEPS = [step for step in Step if step != Step.REMAINDER]
 _HEADING = {"weight": "bold", "bbox": {"color": "white", "pad": 1.5}}

@@ -22,8 +22,9 @@ from samejudge.report.figures.canvas import (
     Chart,
     view_colour,
 )
+from samejudge.report.quantities import decimal, percent
 from samejudge.report.text import one_line
-from samejudge.report.words import Names, decimal, percent, prose
+from samejudge.report.words import Names, prose
 
 
 def distributions(metrics: Sequence[MetricSummary], names: Names) -> Chart | Undefined:

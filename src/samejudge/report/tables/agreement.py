@@ -6,12 +6,12 @@ from samejudge.analysis import stats
 from samejudge.analysis.stats import Undefined
 from samejudge.analysis.summary.comparisons import Steps
 from samejudge.analysis.summary.metrics import MetricSummary
-from samejudge.report.blocks import Cell, Line, Percent, Precise
-from samejudge.report.tables.kinds import kind
+from samejudge.report.tables.metric import metric_table
+from samejudge.report.tables.table import Cell, Line, Percent, Precise
 from samejudge.report.words import STEP_TITLES, Names
 
 
-@kind("each tool", "{rule} Flagged scores are included.")
+@metric_table("each tool", "{rule} Flagged scores are included.")
 def tools(summary: MetricSummary, names: Names) -> Iterator[Line]:
     for view, agreement in summary.views.items():
         for tool in agreement.tools:
@@ -35,7 +35,7 @@ def _pairs(summary: MetricSummary, names: Names) -> Iterator[tuple[Line, stats.P
 _OWN_ROWS = "Each line uses all the rows that both tools scored in that view."
 
 
-@kind(
+@metric_table(
     "distance between scores",
     f"{_OWN_ROWS} Differences are the first tool minus the second. The limits are Bland and "
     "Altman's; the percentiles are those of the differences themselves.",
@@ -53,7 +53,7 @@ def distances(summary: MetricSummary, names: Names) -> Iterator[Line]:
         }
 
 
-@kind("correlation", f"{_OWN_ROWS} Ties and scores of only 0 or 1 keep correlations low.")
+@metric_table("correlation", f"{_OWN_ROWS} Ties and scores of only 0 or 1 keep correlations low.")
 def correlations(summary: MetricSummary, names: Names) -> Iterator[Line]:
     for start, pair in _pairs(summary, names):
         yield {
@@ -65,7 +65,9 @@ def correlations(summary: MetricSummary, names: Names) -> Iterator[Line]:
         }
 
 
-@kind("pass and fail counts", f"{{rule}} {_OWN_ROWS} McNemar's exact test asks if one is stricter.")
+@metric_table(
+    "pass and fail counts", f"{{rule}} {_OWN_ROWS} McNemar's exact test asks if one is stricter."
+)
 def counts(summary: MetricSummary, names: Names) -> Iterator[Line]:
     for start, pair in _pairs(summary, names):
         found, test = pair.decisions.counts, pair.decisions.mcnemar
@@ -88,7 +90,7 @@ def _p(test: stats.McNemar | Undefined, corrected: bool) -> Cell:
     return Precise(p, "< 0.001" if p < 0.001 else f"{p:.3f}", remark * test.ignores_clusters)
 
 
-@kind(
+@metric_table(
     "agreement on pass or fail",
     f"{{rule}} {_OWN_ROWS} When most rows pass, kappa runs low and AC1 runs high.",
 )
@@ -103,7 +105,7 @@ def decisions(summary: MetricSummary, names: Names) -> Iterator[Line]:
         }
 
 
-@kind("all tools together", "{rule} Alpha also uses the rows that only some tools scored.")
+@metric_table("all tools together", "{rule} Alpha also uses the rows that only some tools scored.")
 def together(summary: MetricSummary, names: Names) -> Iterator[Line]:
     for view, agreement in summary.views.items():
         for group in (agreement.group, agreement.graded):
@@ -122,7 +124,9 @@ FULL = (distances, correlations, counts, decisions, together)
 """Every statistic of agreement, with each view on all of its own rows."""
 
 
-@kind("each pair on the same rows", "{rule} A pair's lines use only rows scored in both views.")
+@metric_table(
+    "each pair on the same rows", "{rule} A pair's lines use only rows scored in both views."
+)
 def overview(summary: MetricSummary, names: Names) -> Iterator[Line]:
     for pair in summary.comparisons:
         for view, side in pair.sides.items():
@@ -137,7 +141,7 @@ def overview(summary: MetricSummary, names: Names) -> Iterator[Line]:
             }
 
 
-@kind(
+@metric_table(
     "the gap, step by step",
     "What each step removes from the mean gap; a negative part adds to it. The parts add up to the "
     "native gap, and the split depends on their order.",
@@ -151,7 +155,7 @@ def attribution(summary: MetricSummary, names: Names) -> Iterator[Line]:
             yield {"Pair": names.pair(pair), "Rows": 0, "Native gap": steps}
 
 
-@kind(
+@metric_table(
     "rows outside the alignment",
     "An answer without claims, such as a refusal, has no aligned score, so its gap is never "
     "counted as removed. The gap uses those that both tools scored.",

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from samejudge.analysis import stats
 from samejudge.analysis.stats import Undefined
 from samejudge.analysis.summary.metrics import MetricSummary
-from samejudge.report.blocks import Cell, Exact, Line, Percent, Precise
-from samejudge.report.tables.kinds import kind
-from samejudge.report.words import Names, points
+from samejudge.report.quantities import points
+from samejudge.report.tables.metric import metric_table
+from samejudge.report.tables.table import Cell, Exact, Line, Percent, Precise
+from samejudge.report.words import Names
 
 
-@kind(
+@metric_table(
     "accuracy against the labels",
     "{rule} AUROC is the chance that a bad answer scores below a good one: 0.5 is a coin toss. "
     "Its gain over the native score uses the same rows for both.",
@@ -33,7 +34,7 @@ def accuracy(summary: MetricSummary, names: Names) -> Iterator[Line]:
                 }
 
 
-@kind(
+@metric_table(
     "on the rows that every tool scored",
     "Failures are rarely random, so a tool can look better or worse for the rows that it lost.",
 )
@@ -44,7 +45,9 @@ def common(summary: MetricSummary, names: Names) -> Iterator[Line]:
             yield {"Tool": names[tool], "Rows": found.rows, "Mean": mean, "AUROC": auroc}
 
 
-@kind("differences in accuracy", "{rule} The first tool minus the second, on the same rows.")
+@metric_table(
+    "differences in accuracy", "{rule} The first tool minus the second, on the same rows."
+)
 def accuracy_differences(summary: MetricSummary, names: Names) -> Iterator[Line]:
     for found in summary.labelled.views.values() if summary.labelled else ():
         for pair in found.differences:
@@ -56,7 +59,7 @@ def accuracy_differences(summary: MetricSummary, names: Names) -> Iterator[Line]
             }
 
 
-@kind(
+@metric_table(
     "the share of good answers in all the data",
     "{rule} What the labellers would find if they read every row: from the labels alone, and "
     "with each tool's decisions on the unlabelled rows (prediction-powered inference).",
@@ -74,7 +77,7 @@ def rates(summary: MetricSummary, names: Names) -> Iterator[Line]:
             }
 
 
-@kind(
+@metric_table(
     "is the gap more than noise?",
     "Each tool's native scores against its own reruns. The excess is the part of the gap between "
     "tools that the judge's own variation does not explain.",
@@ -90,7 +93,7 @@ def noise(summary: MetricSummary, names: Names) -> Iterator[Line]:
         }
 
 
-@kind(
+@metric_table(
     "matching thresholds",
     "The threshold to use after a switch, and the decisions that still flip. Kappa is measured on "
     "held-out rows. `samejudge translate` does this for any threshold.",
@@ -116,7 +119,7 @@ def translation(summary: MetricSummary, names: Names) -> Iterator[Line]:
             }
 
 
-@kind(
+@metric_table(
     "does the judge or the tool move the score more?",
     "Mean gaps on the same rows. A difference above zero means that the tool does.",
 )
@@ -131,7 +134,7 @@ def judges(summary: MetricSummary, names: Names) -> Iterator[Line]:
         }
 
 
-@kind(
+@metric_table(
     "systems ranked by each tool",
     "Native means on the questions scored for every system by every tool. The last column is the "
     "share of resampled question sets in which the system comes first.",
@@ -150,7 +153,7 @@ def ranking(summary: MetricSummary, names: Names) -> Iterator[Line]:
                 }
 
 
-@kind("agreement between rankings")
+@metric_table("agreement between rankings")
 def rank_agreement(summary: MetricSummary, names: Names) -> Iterator[Line]:
     if isinstance(found := summary.ranking, stats.Ranking):
         for pair in found.pairs:

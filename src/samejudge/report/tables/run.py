@@ -1,14 +1,15 @@
 """Tables about the run as a whole."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 
 from samejudge.analysis import stats
 from samejudge.analysis.causes import Category
 from samejudge.analysis.summary import Summary
-from samejudge.analysis.summary.cases import BLIND_SPOT, PUBLISHED, RELEVANCY
+from samejudge.analysis.summary.cases import BLIND_SPOT
 from samejudge.analysis.summary.metrics import MetricSummary
 from samejudge.core.scores import Status
-from samejudge.report.blocks import Cell, Line, Percent, Precise, Table
+from samejudge.report.quantities import dollars
+from samejudge.report.tables.table import Cell, Line, Percent, Precise, Table
 from samejudge.report.words import Names, prose
 from samejudge.store.info import Usage
 
@@ -63,8 +64,7 @@ def _spending(usage: list[Usage]) -> Line:
     costs = [part.cost for part in usage if part.cost is not None]
     cost: Cell = stats.Undefined("the judge's price is unknown")
     if len(costs) == len(usage):
-        total = sum(costs)
-        cost = Precise(total, f"${total:,.{4 if 0 < total < 0.1 else 2}f}")
+        cost = Precise(sum(costs), dollars(sum(costs)))
     return {
         "Calls": calls,
         "Tokens": sum(part.input_tokens + part.output_tokens for part in usage),
@@ -114,9 +114,20 @@ def usage(summary: Summary, names: Names) -> Table:
     return Table("usage", "Calls, tokens and cost", lines, note)
 
 
-def causes(summary: Summary, names: Names, flips: bool = False) -> Table:
-    pairs = {names.pair(p): p.flips if flips else p.rows for p in summary.casebook.causes}
-    lines: list[Line] = [
+def gap_causes(summary: Summary, names: Names) -> Table:
+    lines = _causes({names.pair(pair): pair.rows for pair in summary.casebook.causes})
+    return Table("causes", "Why the scores differ", lines, "Rows with different native scores.")
+
+
+def flip_causes(summary: Summary, names: Names) -> Table:
+    lines = _causes({names.pair(pair): pair.flips for pair in summary.casebook.causes})
+    rule = names.pass_rule(summary.lead.base)
+    note = f"Rows that one tool passes natively and the other fails. {rule}"
+    return Table("flip-causes", "Faithfulness: why decisions flip", lines, note)
+
+
+def _causes(pairs: dict[str, dict[Category, int]]) -> list[Line]:
+    return [
         {
             "Cause": category.capitalize(),
             **{pair: rows.get(category, 0) for pair, rows in pairs.items()},
@@ -125,21 +136,22 @@ def causes(summary: Summary, names: Names, flips: bool = False) -> Table:
         for category in Category
         if any(rows.get(category) for rows in pairs.values())
     ]
-    if flips:
-        rule = names.pass_rule(summary.lead.base)
-        note = f"Rows that one tool passes natively and the other fails. {rule}"
-        return Table("flip-causes", "Faithfulness: why decisions flip", lines, note)
-    return Table("causes", "Why the scores differ", lines, "Rows with different native scores.")
 
 
-def kinds(summary: Summary) -> Table:
-    found: dict[str, Counter[bool]] = defaultdict(Counter)
+def faults(summary: Summary) -> Table:
+    every, missed = Counter[str](), Counter[str]()
     for tally in summary.casebook.tallies:
-        if tally.kind and tally.finding not in (RELEVANCY, PUBLISHED):
-            found[tally.kind][tally.finding == BLIND_SPOT] += tally.rows
+        if tally.kind:
+            every[tally.kind] += tally.rows
+            if tally.finding == BLIND_SPOT:
+                missed[tally.kind] += tally.rows
     lines: list[Line] = [
-        {"Kind": kind.capitalize(), "Tools differ": rows[False], "All tools pass": rows[True]}
-        for kind, rows in sorted(found.items(), key=lambda item: -item[1].total())
+        {
+            "Kind": kind.capitalize(),
+            "Tools differ": rows - missed[kind],
+            "All tools pass": missed[kind],
+        }
+        for kind, rows in every.most_common()
     ]
     note = "Rows by the kind of fault that the reference finds in the deciding claim."
     return Table("kinds", "What the tools differ on, and what all of them miss", lines, note)

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -11,9 +10,10 @@ from samejudge.analysis.stats import Estimate, Interval, Value
 from samejudge.analysis.summary import Summary
 from samejudge.analysis.summary.metrics import MetricSummary
 from samejudge.report import opening
-from samejudge.report.display import hanging, signature
+from samejudge.report.display import hanging, numeric_table, signature
+from samejudge.report.quantities import decimal, percent
 from samejudge.report.text import terminal
-from samejudge.report.words import Names, decimal, percent, prose
+from samejudge.report.words import Names, prose
 
 
 def print_summary(summary: Summary, folder: Path, console: Console | None = None) -> None:
@@ -37,19 +37,11 @@ def print_summary(summary: Summary, folder: Path, console: Console | None = None
     console.print(terminal(f"\nReport: {folder / 'report.html'}"), soft_wrap=True)
 
 
-def _table(first: str, *headings: str) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    table.add_column(first, overflow="fold")
-    for heading in headings:
-        table.add_column(heading, justify="right", no_wrap=True)
-    return table
-
-
 def _tools(of: MetricSummary, names: Names, shared: bool) -> Table:
     """With `shared`, also the accuracy on the rows that every tool scored."""
     auroc = {t.tool: t.auroc for t in of.labelled.base.tools} if of.labelled else {}
     headings = ["Rows", "Mean (95% interval)", "Threshold", "Pass", *["AUROC"] * bool(auroc)]
-    table = _table(prose(of.metric).capitalize(), *headings)
+    table = numeric_table(prose(of.metric).capitalize(), *headings)
     for tool in of.base.tools:
         rate = tool.pass_rate
         table.add_row(
@@ -76,9 +68,9 @@ def _mean(mean: Value) -> str:
 
 def _pairs(of: MetricSummary, names: Names) -> Table:
     views = max((list(pair.sides) for pair in of.comparisons), key=len)
-    table = _table(f"Pairs, {' → '.join(views)}", "Rows", "Mean gap", "Kappa", "Flips")
-    if ranked := len(views) == 1:
-        table.add_column("Spearman", justify="right", no_wrap=True)
+    ranked = len(views) == 1
+    headings = ["Rows", "Mean gap", "Kappa", "Flips", *["Spearman"] * ranked]
+    table = numeric_table(f"Pairs, {' → '.join(views)}", *headings)
     for pair in of.comparisons:
         sides = [side.agreement for side in pair.sides.values()]
         table.add_row(

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from samejudge.analysis.summary.metrics import MetricSummary
-from samejudge.report.blocks import Line, Table
+from samejudge.report.tables.table import Line, Table
 from samejudge.report.words import Names, prose
 
 type Lines = Callable[[MetricSummary, Names], Iterator[Line]]
 
 
 @dataclass(frozen=True)
-class Kind:
+class MetricTable:
     lines: Lines
     title: str
     note: str
@@ -36,5 +36,6 @@ class Kind:
         return Table(f"{first.name}-by-group", f"{first.title}, by {column}", lines, first.note)
 
 
-def kind(title: str, note: str = "") -> Callable[[Lines], Kind]:
-    return lambda lines: Kind(lines, title, note)
+def metric_table(title: str, note: str = "") -> Callable[[Lines], MetricTable]:
+    """Make a table of a function that yields its lines. The function's name names its files."""
+    return lambda lines: MetricTable(lines, title, note)

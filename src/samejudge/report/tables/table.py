@@ -8,8 +8,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from samejudge.analysis.stats import Estimate, Interval, Undefined, Value
+from samejudge.report.quantities import decimal, percent
 from samejudge.report.text import one_line
-from samejudge.report.words import decimal, percent, sentence
+from samejudge.report.words import sentence
 
 
 class Percent(NamedTuple):
