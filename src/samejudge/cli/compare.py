@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from samejudge.cli.options import ANALYSIS, taking
+from samejudge.cli.options import ANALYSIS, OUTPUT, taking
 
 
-@taking(ANALYSIS)
+@taking(ANALYSIS, {"no_text": OUTPUT["no_text"]})
 def compare(
     files: Annotated[
         list[Path],
@@ -25,14 +25,11 @@ def compare(
         list[str] | None,
         Option(metavar="A,B", help="A table's score columns, each NAME or TOOL:METRIC=NAME."),
     ] = None,
-    no_text: Annotated[
-        bool, Option("--no-text", help="Leave users' text out of the reports.")
-    ] = False,
     **options: Any,
 ) -> None:
     """Compare existing score files or run folders. No judge is called."""
     from samejudge.api import comparing
     from samejudge.report.closing import print_summary
 
-    run = comparing.compare(*files, out=out, scores=scores, no_text=no_text, **options)
+    run = comparing.compare(*files, out=out, scores=scores, **options)
     print_summary(run.summary, run.path)

@@ -6,7 +6,7 @@ from typing import Any
 
 from typer import Exit
 
-from samejudge.cli.options import VIEW, Options, RunArgument, option, switch, taking
+from samejudge.cli.options import VIEW, Options, RunArgument, flag, option, taking
 
 _limit = partial(option, list[str], "Limits", "TOOL:METRIC=VALUE")
 _share = partial(option, float, "Limits", "SHARE")
@@ -25,7 +25,7 @@ _TESTS: Options = {
     "mode": option(str, _PANEL, "MODE", "Run only development or only monitoring tests."),
     "skip": option(list[str], _PANEL, "NAME", "Skip a test. Repeat it for each name."),
     "now": option(str, _PANEL, "TIME", "Where windows end, if not at the newest row."),
-    "all_windows": switch(_PANEL, "--all-windows", "Test every window, not only the latest."),
+    "all_windows": flag(_PANEL, "--all-windows", "Test every window, not only the latest."),
 }
 
 

@@ -21,13 +21,12 @@ type _Command = Callable[..., None]
 
 
 def option(kind: type, panel: str, metavar: str, text: str, default: str | None = None) -> Any:
-    option = Option(
-        metavar=metavar, help=text, show_default=default or False, rich_help_panel=panel
-    )
-    return Annotated[kind | None, option]
+    """The annotation of an option. `default` is only shown in the help."""
+    info = Option(metavar=metavar, help=text, show_default=default or False, rich_help_panel=panel)
+    return Annotated[kind | None, info]
 
 
-def switch(panel: str, name: str, text: str) -> Any:
+def flag(panel: str, name: str, text: str) -> Any:
     return Annotated[bool | None, Option(name, help=text, rich_help_panel=panel)]
 
 
@@ -66,7 +65,7 @@ SCORING: Options = {
         "The lowest score that passes.",
         "1 for faithfulness, 0.5 for relevancy",
     ),
-    "native_only": switch("Scoring", "--native-only", "Skip harmonisation."),
+    "native_only": flag("Scoring", "--native-only", "Skip harmonisation."),
     "repeats": option(int, "Scoring", "N", "Judge every row N times, to measure noise.", "1"),
 }
 
@@ -76,7 +75,7 @@ DATA: Options = {
     "column": option(list[str], "Data", "ROLE=NAME", "A column's role, such as answer=reply."),
     "limit": option(int, "Data", "N", "Take a seeded sample of N rows."),
     "label_words": option(list[str], "Data", "WORD=true,...", "The meaning of unusual labels."),
-    "labels_random": switch("Data", "--labels-random", "The labelled rows are a random sample."),
+    "labels_random": flag("Data", "--labels-random", "The labelled rows are a random sample."),
 }
 
 ANALYSIS: Options = {
@@ -88,8 +87,8 @@ ANALYSIS: Options = {
 
 OUTPUT: Options = {
     "out": option(Path, "Output", "DIR", "The run folder.", "runs/NAME"),
-    "no_text": switch("Output", "--no-text", "Leave users' text out of the reports."),
-    "quiet": switch("Output", "--quiet", "Show no progress."),
+    "no_text": flag("Output", "--no-text", "Leave users' text out of the reports."),
+    "quiet": flag("Output", "--quiet", "Show no progress."),
 }
 
 
@@ -115,6 +114,11 @@ def taking(*groups: Options) -> Callable[[_Command], _Command]:
         return extended
 
     return extend
+
+
+def one_or_all(files: list[Path]) -> Path | list[Path]:
+    """A lone file goes by itself, because the run folder is then named after it."""
+    return files[0] if len(files) == 1 else files
 
 
 def _temperature(text: str) -> float | None:

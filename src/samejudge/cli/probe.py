@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from samejudge.cli.options import DATA, JUDGE, OUTPUT, SCORING, taking
+from samejudge.cli.options import DATA, JUDGE, OUTPUT, SCORING, one_or_all, taking
 from samejudge.core.probes import Probe
 
 _PROBES = Option(metavar="A,B", help=f"Any of {', '.join(Probe)}.", show_default="all")
@@ -28,4 +28,4 @@ def probe(
 
     from samejudge.api import probing
 
-    Console().print(probing.probe(data[0] if len(data) == 1 else data, **options))
+    Console().print(probing.probe(one_or_all(data), **options))

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from samejudge.cli.options import DATA, JUDGE, OUTPUT, SCORING, taking
+from samejudge.cli.options import DATA, JUDGE, OUTPUT, SCORING, one_or_all, taking
 
 
 @taking(JUDGE, SCORING, DATA, OUTPUT)
@@ -29,10 +29,9 @@ def run(
     """Score a dataset with every tool, align the tools and write the report."""
     from samejudge.api import running
 
-    result: Any = running.run(
-        data[0] if len(data) == 1 else data, dry_run=dry_run, ray=ray, **options
-    )
+    result: Any = running.run(one_or_all(data), dry_run=dry_run, ray=ray, **options)
 
+    # Imported only now, so that the judge does not wait for pandas.
     from samejudge.report.closing import print_summary
     from samejudge.report.forecast import print_forecast
 
