@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rich.console import Console
 from synthetic import TOOLS, synthetic_run
 from typer.testing import CliRunner
 
@@ -30,6 +31,10 @@ def translate(folder, source, target, **options):
 
 def prose(result):
     return " ".join(str(result).split())
+
+
+def first_colour(result):
+    return next(iter(Console().render(result))).style.color.name
 
 
 @pytest.mark.parametrize("view", ["native", "aligned"])
@@ -64,6 +69,7 @@ def test_a_step_already_taken_is_never_the_cause(run):
     result = translate(run, "deepeval:1", "ragas", view="aligned")
     assert [flips.cause for flips in result.proposal.flips] == [Category.VERDICTS]
     assert "DeepEval ≥ 1 translates to Ragas ≥ 1" in prose(result)
+    assert first_colour(result) == "green"
 
 
 def test_relevancy_takes_the_runs_threshold_and_sets_declined_answers_apart(run):
@@ -94,9 +100,11 @@ def test_a_threshold_that_moves_the_pass_rate_says_so_first(tmp_path):
         )
         for n, row in enumerate(list(folder.rows()))
     )
-    assert prose(translate(folder, "deepeval:0.5", "ragas")).startswith(
+    moved = translate(folder, "deepeval:0.5", "ragas")
+    assert prose(moved).startswith(
         "Ragas ≥ 0.8 agrees best with DeepEval ≥ 0.5, but the pass rate falls from 70.0% to 50.0%."
     )
+    assert first_colour(moved) == "yellow"
     opening = load(folder.path)._repr_html_()
     assert "In 1 of them it changes the pass rate, by 20 points." in opening
 

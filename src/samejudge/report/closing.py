@@ -27,9 +27,10 @@ def print_summary(summary: Summary, folder: Path, console: Console | None = None
             console.print()
             console.print(_pairs(of, names))
     console.print()
-    *answers, _ = opening.answers(summary).items()  # The last, on trust, follows in full.
+    answers = opening.answers(summary)
+    del answers[opening.TRUST]  # It follows in full.
     trust = [*opening.trust(summary), *opening.remarks(summary)]
-    console.print(hanging((Text(q, "bold"), terminal(answer[0])) for q, answer in answers))
+    console.print(hanging((Text(q, "bold"), terminal(answer[0])) for q, answer in answers.items()))
     console.print()
     console.print(hanging((Text("•"), terminal(line)) for line in trust))
     console.print()

@@ -153,7 +153,10 @@ class RowExplanation(Displayed):
             for pair in pairs:
                 parts = (f"{x:.2f}" if x else Text("·", "dim") for x in pair.means.round(2))
                 table.add_row(Text(self._listing([pair.first, pair.second])), *parts)
-            note = "What each step removes from the native gap. The split depends on their order."
+            note = (
+                "What each step removes from the native gap; a negative part adds to it. "
+                "The split depends on their order."
+            )
             yield from (Text(), table, Text(note, "dim"))
 
     def _relevancy(self) -> Iterator[Item]:

@@ -17,6 +17,7 @@ from samejudge.report.quantities import decimal, percent
 from samejudge.report.words import Names, count, moves_pass_rate, prose, series, with_interval
 from samejudge.store.info import RunInfo
 
+TRUST = "What can be trusted?"
 _JUDGE_OR_TOOL = {
     1: "The tool moves the score more than the judge does.",
     -1: "The judge moves the score more than the tool does.",
@@ -57,7 +58,7 @@ def answers(summary: Summary) -> dict[str, list[str]]:
         "What goes unnoticed?": _blind_spots(summary),
         "What would a switch change?": _switching(lead, names),
         "Which should I use?": advice(lead, names) if lead.compared else (),
-        "What can be trusted?": chain(trust(summary), _judges(summary.info)),
+        TRUST: chain(trust(summary), _judges(summary.info)),
     }
     return {question: text for question, parts in found.items() if (text := [*parts])}
 
@@ -143,7 +144,7 @@ def _switching(lead: MetricSummary, names: Names) -> Iterator[str]:
     if not flips:
         return
     flips.sort(key=lambda found: found[0])
-    ends = [flips[0], flips[-1]][: len(flips)]
+    ends = [flips[0], flips[-1]] if len(flips) > 1 else flips
     if lead.split:
         shares = " to ".join(dict.fromkeys(percent(share) for share, _ in ends))
         yield f"{shares} of pass or fail decisions would flip."

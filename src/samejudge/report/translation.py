@@ -1,16 +1,18 @@
 """A translated threshold, for the terminal and the notebook."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rich.console import Group, RenderableType
-from rich.table import Table
+from rich.table import Table as Grid
 from rich.text import Text
 
 from samejudge.analysis.stats import Estimate, Match, Undefined, Value
 from samejudge.analysis.switching import Proposal, Switch
 from samejudge.report.display import Displayed, hanging, signature
+from samejudge.report.grid import grid
 from samejudge.report.quantities import points
+from samejudge.report.tables.table import Exact, Line, Percent, Table
 from samejudge.report.text import one_line, printable
 from samejudge.report.words import Names, moves_pass_rate
 
@@ -38,8 +40,7 @@ class SwitchResult(Displayed):
         return Group(
             self._verdict(proposal),
             "",
-            self._rules(),
-            "",
+            grid(_rules(self.data.translation.matches)),
             _flips(proposal),
             "",
             self._scope(),
@@ -81,17 +82,6 @@ class SwitchResult(Displayed):
         headline = (f"{old} translates to {new}", "bold green")
         return Text.assemble(headline, f", by {match.rule}.\n{rates}")
 
-    def _rules(self) -> Table:
-        table = Table(box=None, pad_edge=False)
-        table.add_column()
-        cells = []
-        for match in self.data.translation.matches:
-            table.add_column(match.rule.capitalize(), overflow="fold", max_width=29)
-            cells.append(_described(match))
-        for name in cells[0]:
-            table.add_row(name, *(Text(one_line(column[name])) for column in cells))
-        return table
-
     def _scope(self) -> RenderableType:
         found, info = self.data.translation, self.data.info
         data = f"{info.data}: {self.data.metric}, {self.data.view} scores on {found.n:,} rows"
@@ -122,7 +112,7 @@ def _flips(proposal: Proposal) -> RenderableType:
         (f"{counts.flips:,} of {counts.total:,} decisions would flip.", "bold"),
         f" {counts.both_pass:,} rows pass under both tools and {counts.both_fail:,} fail.",
     )
-    table = Table(box=None, pad_edge=False)
+    table = Grid(box=None, pad_edge=False)
     for name in ("Now fail", "Now pass"):
         table.add_column(name, justify="right", no_wrap=True)
     table.add_column("Cause", overflow="fold")
@@ -139,24 +129,24 @@ def _flips(proposal: Proposal) -> RenderableType:
     return Group(heading, table) if proposal.flips else heading
 
 
-def _described(match: Match) -> dict[str, str]:
+def _rules(matches: Sequence[Match]) -> Table:
+    columns = {match.rule.capitalize(): _figures(match) for match in matches}
+    lines: list[Line] = [
+        {"": name, **{rule: figures[name] for rule, figures in columns.items()}}
+        for name in _figures(matches[0])
+    ]
+    return Table("rules", "The threshold under each rule", lines, "Ranges are 95% intervals.")
+
+
+def _figures(match: Match) -> Line:
     return {
-        "Threshold": _with_interval(match.threshold, "{:.12g}".format),
+        "Threshold": Exact(match.threshold),
         "Pass rate": f"{_percent(match.pass_rate)} ({points(match.rate_gap)})",
-        "Flips": f"{match.counts.flips:,}",
-        "Held-out agreement": _percent(match.held_out_agreement),
-        "Held-out kappa": _with_interval(match.held_out_kappa, "{:.2f}".format),
+        "Flips": match.counts.flips,
+        "Held-out agreement": Percent(match.held_out_agreement),
+        "Held-out kappa": match.held_out_kappa,
         "Sound": "no" if match.problem else "yes",
     }
-
-
-def _with_interval(value: Value, shown: Callable[[float], str]) -> str:
-    if isinstance(value, Undefined):
-        return str(value)
-    if isinstance(interval := value.interval, Undefined):
-        return f"{shown(value.value)} (no interval: {interval.reason})"
-    ends = f"95%: {shown(interval.low)} to {shown(interval.high)}"
-    return f"{shown(value.value)} ({', '.join(filter(None, (ends, interval.caveat)))})"
 
 
 def _percent(share: Value) -> str:

@@ -112,8 +112,8 @@ def waterfall(_: MetricSummary, pairs: Sequence[Comparison], names: Names) -> Ch
     chart = Chart("waterfall", height + 0.42, caption)
     widest = max(0.04, *map(max, levels))
     ticks = [tick for tick in _ticks(0, widest) if tick[0] <= widest]
-    panel = chart.panel((1.15, 0.02, 2.45, height), (0, widest), (height, 0), ticks)
-    chart.text(2.375, height + 0.3, "Mean gap in faithfulness", ha="center", color=SOFT)
+    panel = chart.panel((1.15, 0.02, 2.3, height), (0, widest), (height, 0), ticks)
+    chart.text(2.3, height + 0.3, "Mean gap in faithfulness", ha="center", color=SOFT)
     for index, ((pair, steps), level) in enumerate(zip(ladders, levels, strict=True)):
         top = pitch * index + 0.1
         chart.text(
