@@ -135,7 +135,7 @@ class Chart:
         return panel
 
     def sign(self, signature: str) -> None:
-        lines = wrap(one_line(signature).replace("|", " | "), 118, max_lines=3, placeholder="…")
+        lines = wrap(one_line(signature).replace("|", " | "), 110, max_lines=3, placeholder="…")
         self.text(0.02, self.height - _FOOT + 0.06, "\n".join(lines), va="top", size=5, color=SOFT)
 
     def render(self, format: Literal["svg", "pdf"]) -> bytes:
