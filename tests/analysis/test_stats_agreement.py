@@ -1,5 +1,6 @@
 """Agreement statistics against libraries, published examples and their own invariants."""
 
+import gc
 from itertools import combinations, permutations
 
 import numpy as np
@@ -220,3 +221,14 @@ def test_equal_fractions_tie():
     found = stats.agreement(frame, thresholds={"a": 0.1 + 0.2, "b": 2 / 3})
     assert found.pairs[0].decisions.counts.both_pass == 2
     assert isinstance(found.pairs[0].scores.spearman, Undefined)
+
+
+def test_working_arrays_are_freed_without_a_garbage_collection():
+    gc.collect()
+    gc.disable()
+    try:
+        stats.agreement(noisy(40), draws=16)
+        left = [o for o in gc.get_objects() if type(o) in (moments.Averages, ranks.PairOrders)]
+    finally:
+        gc.enable()
+    assert left == []

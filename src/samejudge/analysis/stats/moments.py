@@ -20,8 +20,10 @@ class Averages:
     """Weighted means. All those asked for before the first chunk take one matrix product."""
 
     def __init__(self) -> None:
-        self._lines: list[Array] = []
-        table = cache(lambda: np.array(self._lines))
+        # A closure over `self` would keep these arrays until the next garbage collection.
+        lines: list[Array] = []
+        table = cache(lambda: np.array(lines))
+        self._lines = lines
         self._sums = once_per_chunk(lambda weights: table() @ weights)
 
     def __call__(self, **columns: Array) -> Statistic:

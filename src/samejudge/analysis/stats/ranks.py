@@ -148,9 +148,10 @@ class PairOrders:
     def _ranks(self, name: str, used: Mask) -> Callable[[Array], tuple[Array, Array, Array]]:
         """Each used row's rank, the sum of their squares, and the number of untied pairs."""
         ranking, unused = _Ranking(self._columns[name], used), np.flatnonzero(~used)
+        whole = self._whole  # `self` stores the closure, which must not hold `self` in turn
 
         def ranked(weights: Array) -> tuple[Array, Array, Array]:
-            below, through, n = ranking(self._whole(weights))
+            below, through, n = ranking(whole(weights))
             # The weight below less the weight above: the average rank, centred and doubled.
             ranks = (below + through - n).astype(float)
             ranks[unused] = below[unused] = 0
