@@ -4,7 +4,7 @@ from synthetic import synthetic_run
 from samejudge.analysis.tables import RunTables
 from samejudge.core.errors import InputError
 from samejudge.core.rows import Row
-from samejudge.core.scores import Metric, View
+from samejudge.core.scores import Cell, Metric, View
 
 
 def test_wide_keeps_the_order_of_rows_and_tools(tmp_path):
@@ -14,6 +14,24 @@ def test_wide_keeps_the_order_of_rows_and_tools(tmp_path):
     assert list(wide) == ["ragas", "deepeval", "llamaindex", "reference"]
     cells = tables.scores.query("view == 'aligned' and repeat == 1").dropna(subset="score")
     assert [wide.loc[c.id, c.tool] for c in cells.itertuples()] == list(cells.score)
+
+
+@pytest.mark.parametrize("ids", [["007", "7", "1e3"], ["true", "False"], ["=1", "NA", "a\nb"], []])
+def test_ids_stay_text(tmp_path, ids):
+    folder = synthetic_run(tmp_path, 1)
+    key = ("ragas", "faithfulness", "native", 0, None)
+    folder.write_results(
+        (
+            Row(id=name, question=None, answer="", contexts=()),
+            [Cell(name, *key, at / 4, None, None, "ok", "")],
+            [],
+        )
+        for at, name in enumerate(ids)
+    )
+    assert list(folder.scores()["id"]) == ids
+    assert list(folder.scores()["predicate"]) == [""] * len(ids)
+    wide = RunTables(folder).wide(Metric.FAITHFULNESS, View.NATIVE)
+    assert list(wide.sum(axis="columns").items()) == [(name, n / 4) for n, name in enumerate(ids)]
 
 
 def test_a_view_that_was_not_run_has_rows_and_no_tools(tmp_path):
@@ -34,3 +52,12 @@ def test_clusters_and_groups(tmp_path):
     assert list(tables.groups("k")) == ["3", "3", "(none)", "5"]
     with pytest.raises(InputError, match="Unknown column 'tags'"):
         tables.groups("tags")
+
+
+def test_claims_come_row_by_row_with_none_for_a_refusal(tmp_path):
+    folder = synthetic_run(tmp_path, 12, tools=("ragas",), metrics=["faithfulness"], refusals=0.4)
+    expected = [[c for c in folder.claims() if c.id == row.id] for row in folder.rows()]
+    assert 0 < expected.count([]) < 12
+    tables = RunTables(folder)
+    assert list(tables.claims_by_row()) == list(enumerate(expected))
+    assert list(tables.claims_by_row({"row-9", "row-2"})) == [(1, expected[1]), (8, expected[8])]

@@ -1,4 +1,6 @@
 import json
+import tracemalloc
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -78,7 +80,7 @@ def test_the_reference_is_in_no_pair(summary):
 
 def test_failures_are_counted_by_tool(tables, summary):
     cells = tables.cells("faithfulness", "native")
-    failed = cells[cells["status"] == "failed"]["tool"].value_counts().to_dict()
+    failed = Counter(cells["tool"][cells["status"] == "failed"])
     key = ("faithfulness", "native", "failed")
     assert [p.rows for p in summary.problems if (p.metric, p.stage, p.status) == key] == [failed]
 
@@ -112,6 +114,21 @@ def test_a_date_in_the_published_column_is_no_published_case(tmp_path):
     folder.write_rows(replace(row, extra={"published": note}) for row, note in rows)
     book = cases.collect_cases(scope.Scope(RunTables(folder), {}))
     assert [case.published for case in book.cases if case.published] == ["Both scored it 1."]
+
+
+def test_memory_does_not_grow_with_the_text(tmp_path):
+    def peak(name, suffix):
+        folder = synthetic_run(tmp_path / name, 25, suffix=suffix, metrics=["faithfulness"])
+        rows = list(folder.rows())
+        folder.write_rows(replace(row, extra={"source": suffix * 5}) for row in rows)
+        tracemalloc.start()
+        summarise(RunTables(folder))
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most, sum(file.stat().st_size for file in folder.path.glob("*.jsonl"))
+
+    (short, _), (long, text) = peak("short", ""), peak("long", " and so on" * 1000)
+    assert long - short < text / 6
 
 
 def test_cases_mark_the_faulty_claim_and_its_evidence(summary):

@@ -86,7 +86,7 @@ def says_no_claims(reasons: pd.Series[str]) -> pd.Series[bool]:
 
 def _rungs(scores: pd.DataFrame) -> dict[str, _Rungs]:
     wanted = (scores["metric"] == Metric.FAITHFULNESS) & (scores["repeat"] == 0)
-    ids = pd.Index(scores["id"][wanted].unique(), name="id")
+    ids = pd.Index(scores["id"][wanted].unique().tolist(), name="id")
 
     def of(tool: str) -> _Rungs:
         cells = scores[wanted & (scores["tool"] == tool)]

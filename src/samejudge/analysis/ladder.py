@@ -1,9 +1,7 @@
 """One row's faithfulness in every view, with the verdicts behind it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
-from operator import attrgetter
 
 import numpy as np
 
@@ -50,8 +48,8 @@ def gravest(claims: Iterable[Claim]) -> Claim | None:
     return max(claims, key=lambda claim: list(Verdict).index(claim.verdicts[0]), default=None)
 
 
-def ladders(tables: RunTables) -> Iterator[tuple[str, Ladder]]:
-    """Every row's ladder, holding one row's claims at a time."""
+def ladders(tables: RunTables, ids: Collection[str] | None = None) -> Iterator[tuple[str, Ladder]]:
+    """The ladder of every row, or of each of `ids`, holding one row's claims at a time."""
     metric = Metric.FAITHFULNESS
     tools = list(tables.wide(metric, View.NATIVE).columns)
     views = [tables.wide(metric, view).reindex(columns=tools) for view in View]
@@ -62,13 +60,10 @@ def ladders(tables: RunTables) -> Iterator[tuple[str, Ladder]]:
     for row_id, tool in cells.loc[says_no_claims(cells["reason"]), ["id", "tool"]].to_numpy():
         claimless.setdefault(row_id, []).append(tool)
 
-    stored = groupby(tables.folder.claims(tables.ids), attrgetter("id"))
-    upcoming = next(stored, None)
-    for row_id, row_scores in zip(tables.rows.index, scores, strict=True):
-        claims: ClaimsByView = {}
-        if upcoming and upcoming[0] == row_id:
-            claims, upcoming = _faithfulness_claims(upcoming[1]), next(stored, None)
-        by_tool = dict(zip(tools, row_scores.tolist(), strict=True))
+    for position, lines in tables.claims_by_row(ids):
+        row_id = tables.rows.index[position]
+        by_tool = dict(zip(tools, scores[position].tolist(), strict=True))
+        claims = _faithfulness_claims(lines)
         yield row_id, Ladder(tables.info, by_tool, claims, claimless.get(row_id, ()))
 
 

@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 
-import numpy as np
 import pandas as pd
 
 from samejudge.analysis.tables import RunTables
@@ -48,7 +47,7 @@ class Quadrants:
     @property
     def counts(self) -> dict[str, dict[Diagnosis, int]]:
         """The number of rows by tool and diagnosis, for the tools that have any."""
-        found = Counter(zip(self.rows["tool"], self.rows["diagnosis"], strict=True))
+        found = Counter(self.rows.value_counts(["tool", "diagnosis"]).to_dict())
         counts = {t: {d: found[t, d] for d in Diagnosis} for t in self.rows["tool"].unique()}
         return {tool: count for tool, count in counts.items() if any(count.values())}
 
@@ -82,7 +81,7 @@ def diagnose(scores: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
         limits = {tool: threshold_for(thresholds, tool, metric) for tool in scores["tool"].unique()}
         return scores[metric] < scores["tool"].map(limits).astype(float)
 
-    names = np.array([diagnosis.value for diagnosis in Diagnosis])
+    names = pd.Index([diagnosis.value for diagnosis in Diagnosis])
     corner = below(Metric.FAITHFULNESS).to_numpy() + 2 * below(Metric.ANSWER_RELEVANCY).to_numpy()
     scored = scores[Metric.FAITHFULNESS].notna() & scores[Metric.ANSWER_RELEVANCY].notna()
     quadrant = pd.Series(names[corner], scores.index).where(scored)

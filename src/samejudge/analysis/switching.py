@@ -202,9 +202,7 @@ def _faithfulness_causes(
     tables: RunTables, ids: set[str], cuts: dict[str, float], view: View
 ) -> Iterator[tuple[str, str]]:
     rung = list(View).index(view)
-    for row_id, ladder in ladders(tables):
-        if row_id not in ids:
-            continue
+    for row_id, ladder in ladders(tables, ids):
         # The steps up to the view are already taken, so only later ones can be the cause.
         pair = {t: [ladder.scores[t][max(i, rung)] for i in range(len(View))] for t in cuts}
         causes = row_causes(row_id, replace(ladder, scores=pair), cuts)

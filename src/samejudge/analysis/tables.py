@@ -1,13 +1,17 @@
-"""A run folder as tables, each read once and only when asked for."""
+"""A run folder as tables, each read once and only when asked for. Text is only streamed."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property
+from hashlib import sha256
+from itertools import groupby
+from operator import attrgetter
 from typing import Literal
 
 import pandas as pd
 
 from samejudge.core.errors import unknown
-from samejudge.core.scores import Metric, View
+from samejudge.core.rows import Row
+from samejudge.core.scores import JudgedClaims, Metric, View
 from samejudge.store.folder import RunFolder
 from samejudge.store.info import RunInfo
 
@@ -28,30 +32,53 @@ class RunTables:
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """scores.csv: one line for each cell."""
-        scores = self.folder.scores()
+        """scores.csv: one line for each cell, with its words as categories."""
+        scores = self.folder.compact_scores()
         return scores if self.ids is None else scores[scores["id"].isin(self.ids)]
 
-    @property
+    @cached_property
     def rows(self) -> pd.DataFrame:
-        """By id, in row order: system, faithful, relevant, time and the scalar extra columns."""
-        return self._rows_and_clusters[0]
+        """By id, in row order: system, faithful, relevant, time and cluster."""
+        numbers: dict[bytes | str, int] = {}
+        lines = {}
+        for row in self._read_rows():
+            asked = sha256(row.question.encode()).digest() if row.question else row.id
+            cluster = numbers.setdefault(asked, len(numbers))
+            lines[row.id] = (row.system, row.faithful, row.relevant, row.time, cluster)
+        # An index of pandas' own strings would be converted to objects for every lookup.
+        index = pd.Index(list(lines), name="id", dtype=object)
+        types = _ROLES | {"cluster": "int64"}
+        return pd.DataFrame(list(lines.values()), index, list(types)).astype(types)
 
     @property
     def clusters(self) -> pd.Series[int]:
         """By id, a number shared by the answers to one question. A row without one stands alone."""
-        return self._rows_and_clusters[1]
+        return self.rows["cluster"]
 
     def groups(self, column: str) -> pd.Series[str]:
         """By id, a column's values as group names. Rows without a value form the group "(none)"."""
-        filled = self.rows.dropna(axis="columns", how="all")
+        filled: dict[str, str] = {}
+        names = []
+        for row in self._read_rows():
+            filled |= (values := _group_names(row))
+            names.append(values.get(column, "(none)"))
         if column not in filled:
-            raise unknown("column", column, filled.columns)
-        return filled[column].astype(object).map(str, na_action="ignore").fillna("(none)")
+            raise unknown("column", column, filled)
+        return pd.Series(names, self.rows.index)
 
-    def title(self, tool: str) -> str:
-        """A tool's name in prose."""
-        return self.info.tools[tool].title
+    def claims_by_row(
+        self, ids: Collection[str] | None = None
+    ) -> Iterator[tuple[int, list[JudgedClaims]]]:
+        """The position and the claims of every row, or of each of `ids`, in row order."""
+        ids = self.ids if ids is None else ids
+        stored = groupby(self.folder.claims(ids), attrgetter("id"))
+        upcoming = next(stored, None)
+        for position, row_id in enumerate(self.rows.index):
+            if upcoming and upcoming[0] == row_id:
+                yield position, list(upcoming[1])
+                upcoming = next(stored, None)
+            elif ids is None or row_id in ids:
+                yield position, []
 
     def views(self, metric: Metric) -> list[View]:
         """The views that the run holds for a metric, in the ladder's order."""
@@ -79,31 +106,17 @@ class RunTables:
         """
         key = (metric, view, repeat, field)
         if key not in self._wide:
-            cells = self.cells(metric, view, repeat)
-            table = cells.pivot(index="id", columns="tool", values=field)
+            table = self.cells(metric, view, repeat).pivot(index="id", columns="tool", values=field)
             tools = [tool for tool in self.info.tools if tool in table]
-            self._wide[key] = table.reindex(index=self.rows.index, columns=tools)
+            table = table.reindex(index=self.rows.index, columns=tools)
+            self._wide[key] = table.set_axis(self.rows.index)
         return self._wide[key]
 
-    @cached_property
-    def _rows_and_clusters(self) -> tuple[pd.DataFrame, pd.Series[int]]:
-        ids, roles, extras, clusters = [], [], [], []
-        numbers: dict[str | int, int] = {}
-        for position, row in enumerate(self.folder.rows()):
-            if self.ids is not None and row.id not in self.ids:
-                continue
-            ids.append(row.id)
-            roles.append((row.system, row.faithful, row.relevant, row.time))
-            extras.append(
-                {
-                    name: value
-                    for name, value in row.extra.items()
-                    if name not in _ROLES and not isinstance(value, list | dict)
-                }
-            )
-            clusters.append(numbers.setdefault(row.question or position, len(numbers)))
-        index = pd.Index(ids, name="id", dtype="str")
-        rows = pd.DataFrame(roles, index, list(_ROLES)).astype(_ROLES)
-        # As objects, whole numbers stay whole beside missing values.
-        rows = rows.join(pd.DataFrame(extras, index, dtype=object))
-        return rows, pd.Series(clusters, index, dtype="int64", name="cluster")
+    def _read_rows(self) -> Iterator[Row]:
+        return (row for row in self.folder.rows() if self.ids is None or row.id in self.ids)
+
+
+def _group_names(row: Row) -> dict[str, str]:
+    """The group that a row falls in under each column in which it has a single value."""
+    values = row.extra | {role: getattr(row, role) for role in _ROLES}
+    return {name: str(x) for name, x in values.items() if not isinstance(x, list | dict | None)}

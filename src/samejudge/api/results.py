@@ -102,9 +102,7 @@ class Run:
             raise unknown("metric of this run", metric, map(str, info.metrics))
         if view and view not in (views := tables.views(Metric(metric))):
             raise unknown(f"view of {metric}", view, map(str, views))
-        scope = Scope(
-            tables, parse_thresholds(threshold, info.tools) or info.thresholds, info.no_text
-        )
+        scope = Scope(tables, parse_thresholds(threshold, info.tools) or info.thresholds)
         wanted = Metric(metric), View(view) if view else None
         groups = scope.split(by) if by else {}
         return AgreementReport(

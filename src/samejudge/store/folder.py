@@ -26,6 +26,9 @@ type RowResult = tuple[Row, Iterable[Cell], Iterable[JudgedClaims]]
 
 _ROW = TypeAdapter(Row)
 _CLAIMS = TypeAdapter(JudgedClaims)
+_CHUNK_LINES = 50_000
+_WORDS = ("id", "tool", "metric", "view", "predicate", "status", "reason")
+_NUMBERS = ("score", "low", "high")
 _LOCK = ".lock"
 # What a folder can hold before its run.json exists.
 _LEFTOVERS = {_LOCK, ".DS_Store", f"run.json{PARTIAL}"}
@@ -89,21 +92,33 @@ class RunFolder:
 
     def scores(self) -> pd.DataFrame:
         """scores.csv in row order. Missing numbers are NaN and missing words are empty."""
+        return self.compact_scores().astype(dict.fromkeys(_WORDS, "str"))
+
+    def compact_scores(self) -> pd.DataFrame:
+        """The same with its words as categories, in a third of the memory."""
         import pandas as pd
 
-        numbers = ("score", "low", "high")
-        types = dict.fromkeys(Cell._fields, "str") | dict.fromkeys(numbers, "float64")
-        with self._reading("scores.csv") as path:
-            scores = pd.read_csv(
+        types = dict.fromkeys(_WORDS, "str") | dict.fromkeys(_NUMBERS, "float64")
+        with (
+            self._reading("scores.csv") as path,
+            pd.read_csv(
                 path,
                 dtype=types | {"repeat": "int64"},
                 keep_default_na=False,
-                na_values={name: [""] for name in numbers},
-            )
-            for column in ("id", "tool", "reason"):
-                guarded = scores[column].str.startswith("'")
-                if guarded.any():
-                    scores.loc[guarded, column] = scores.loc[guarded, column].map(unguard_formula)
+                na_values={name: [""] for name in _NUMBERS},
+                chunksize=_CHUNK_LINES,
+            ) as reader,
+        ):
+            # Read straight into categories, an id such as 007 would become a number.
+            chunks = [chunk.astype(dict.fromkeys(_WORDS, "category")) for chunk in reader]
+            scores = pd.DataFrame()
+            for name in Cell._fields:
+                parts = [chunk.pop(name) for chunk in chunks]
+                if name in _WORDS:
+                    words = pd.api.types.union_categoricals(parts)
+                    scores[name] = words.map(unguard_formula, na_action="ignore")
+                else:
+                    scores[name] = pd.concat(parts)
         return scores
 
     def write_info(self, info: RunInfo) -> None:

@@ -78,7 +78,8 @@ class Sample:
         view = min(view, _LAST_VIEW[metric], key=list(View).index)
         title = f"{tool} {metric}, {view}"
         cells = tables.cells(metric, view)
-        cells = cells[cells["tool"] == tool].set_index("id")
+        words = dict.fromkeys(("id", "status", "reason"), "str")
+        cells = cells[cells["tool"] == tool].astype(words).set_index("id")
         if cells.empty:
             raise Unevaluable(f"The run has no scores for {title}.")
         skipped = cells["reason"][cells["status"] == Status.SKIPPED]

@@ -50,19 +50,23 @@ class Summary:
 def summarise(tables: RunTables, by: str | None = None) -> Summary:
     """Analyse a run at its own thresholds. Under `no_text` the result holds no user text."""
     info = tables.info
-    scope = Scope(tables, info.thresholds, info.no_text)
+    scope = Scope(tables, info.thresholds)
     groups = scope.split(by) if by else {}
 
     def metrics(scope: Scope) -> dict[Metric, MetricSummary]:
         return {m: summarise_metric(scope, m) for m in Metric if m in info.metrics}
 
-    quadrants = find_quadrants(tables)
     return Summary(
         info=without_text(info, tables.rows.index) if info.no_text else info,
         metrics=metrics(scope),
         problems=find_problems(tables),
-        diagnoses=Diagnoses(counts=quadrants.counts, note=quadrants.note),
+        diagnoses=_diagnoses(tables),
         casebook=collect_cases(scope),
         by=by,
         groups={name: metrics(part) for name, part in groups.items()},
     )
+
+
+def _diagnoses(tables: RunTables) -> Diagnoses:
+    quadrants = find_quadrants(tables)
+    return Diagnoses(counts=quadrants.counts, note=quadrants.note)

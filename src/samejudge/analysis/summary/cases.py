@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
 from math import isnan
 from typing import NamedTuple
 
@@ -13,7 +13,8 @@ from pydantic_core import to_json
 from samejudge.analysis.causes import Category, find_causes
 from samejudge.analysis.summary.excerpts import Excerpt, excerpt
 from samejudge.analysis.summary.scope import Scope
-from samejudge.core.scores import JudgedClaims, Metric, View
+from samejudge.core.rows import Row
+from samejudge.core.scores import Metric, View
 
 MAX_CASES = 200
 MAX_BYTES = 1_500_000
@@ -92,30 +93,30 @@ def collect_cases(scope: Scope) -> Casebook:
     leads, causes = _faithfulness(scope) if Metric.FAITHFULNESS in scope.info.metrics else ({}, ())
     for row_id, lead in _relevancy(scope):
         leads.setdefault(row_id, lead)
-    published = _published(scope)
+    rows = scope.tables.folder.rows()
+    published = dict.fromkeys(row.id for row in rows if _published(row, scope.info.no_text))
+    first_metric = min(scope.info.metrics, key=list(Metric).index)
     for row_id in published:
-        leads.setdefault(
-            row_id, _Lead(PUBLISHED, metric=min(scope.info.metrics, key=[*Metric].index))
-        )
+        leads.setdefault(row_id, _Lead(PUBLISHED, metric=first_metric))
 
     groups: dict[tuple[str, str | None], list[str]] = defaultdict(list)
     for row_id, lead in leads.items():
         groups[lead.finding, lead.kind].append(row_id)
     turns = (i for turn in zip_longest(*groups.values()) for i in turn if i is not None)
     chosen = sorted(turns, key=lambda row_id: row_id not in published)[:MAX_CASES]
+    cases = dict(_cases(scope, {row_id: leads[row_id] for row_id in chosen}))
+    sizes = accumulate(len(to_json(cases[row_id])) for row_id in chosen)
     return Casebook(
         tallies=tuple(Tally(finding=f, kind=k, rows=len(ids)) for (f, k), ids in groups.items()),
         causes=causes,
-        cases=tuple(_cases(scope, {row_id: leads[row_id] for row_id in chosen}, published)),
+        cases=tuple(cases[i] for i, size in zip(chosen, sizes, strict=True) if size <= MAX_BYTES),
     )
 
 
-def _published(scope: Scope) -> dict[str, str]:
-    """By id, the sentences in the column `published`."""
-    if scope.no_text or "published" not in scope.rows:
-        return {}
-    notes = scope.rows["published"].items()
-    return {str(i): note for i, note in notes if isinstance(note, str) and _SENTENCE.search(note)}
+def _published(row: Row, no_text: bool) -> str | None:
+    """The sentence in the row's column `published`, if it has one that may be shown."""
+    note = None if no_text else row.extra.get("published")
+    return note if isinstance(note, str) and _SENTENCE.search(note) else None
 
 
 def _faithfulness(scope: Scope) -> tuple[dict[str, _Lead], tuple[PairCauses, ...]]:
@@ -149,32 +150,27 @@ def _relevancy(scope: Scope) -> Iterator[tuple[str, _Lead]]:
                 yield row_id, _Lead(RELEVANCY, None, [sentence], metric)
 
 
-def _cases(scope: Scope, leads: dict[str, _Lead], published: dict[str, str]) -> Iterator[Case]:
+def _cases(scope: Scope, leads: dict[str, _Lead]) -> Iterator[tuple[str, Case]]:
+    """Each lead's id and case, in row order. A row's text is dropped once it is excerpted."""
     if not leads:
         return
-    folder = scope.tables.folder
-    rows = {row.id: (at, row) for at, row in enumerate(folder.rows()) if row.id in leads}
-    claims: dict[str, list[JudgedClaims]] = defaultdict(list)
-    for judged in folder.claims(leads):
-        if judged.metric == leads[judged.id].metric:
-            claims[judged.id].append(judged)
-    scores = {m: scope.scores(m, View.NATIVE).to_numpy() for m in scope.info.metrics}
-    tools = {metric: scope.tools(metric) for metric in scores}
-    size = 0
-    for row_id, lead in leads.items():
-        (position, row), cuts = rows[row_id], scope.thresholds(lead.metric)
-        found = zip(tools[lead.metric], scores[lead.metric][position].tolist(), strict=True)
+    tables = scope.tables
+    rows = (row for row in tables.folder.rows() if row.id in leads)
+    scores = {metric: scope.scores(metric, View.NATIVE) for metric in scope.info.metrics}
+    for row, (position, lines) in zip(rows, tables.claims_by_row(leads), strict=True):
+        lead = leads[row.id]
+        cuts, table = scope.thresholds(lead.metric), scores[lead.metric]
+        found = zip(table.columns, table.iloc[position].tolist(), strict=True)
+        claims = (line for line in lines if line.metric == lead.metric)
         case = Case(
-            id=f"row {position + 1}" if scope.no_text else row_id,
+            id=f"row {position + 1}" if scope.info.no_text else row.id,
             metric=lead.metric,
             finding=lead.finding,
             kind=lead.kind,
             sentences=tuple(dict.fromkeys(lead.sentences)),
             marks={t: Mark(None, None) if isnan(x) else Mark(x, x >= cuts[t]) for t, x in found},
             label=row.faithful if lead.metric == Metric.FAITHFULNESS else row.relevant,
-            published=published.get(row_id),
-            excerpt=excerpt(row, claims[row_id], scope.info.predicate, scope.no_text),
+            published=_published(row, scope.info.no_text),
+            excerpt=excerpt(row, claims, scope.info.predicate, scope.info.no_text),
         )
-        if (size := size + len(to_json(case))) > MAX_BYTES:
-            return
-        yield case
+        yield row.id, case

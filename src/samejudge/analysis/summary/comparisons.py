@@ -87,10 +87,10 @@ def _steps(scope: Scope, found: Attribution | None) -> Steps | Undefined:
     if found is None:
         return Undefined("only faithfulness can be aligned")
     ids = scope.rows.index
-    rows = found.rows[found.rows.index.isin(ids)]
+    rows = found.rows.loc[ids.intersection(found.rows.index)]
     if rows.empty:
         return Undefined(found.undefined or NO_COMPLETE_ROW)
-    no_claims = found.no_claims[found.no_claims.index.isin(ids)]
+    no_claims = found.no_claims.loc[ids.intersection(found.no_claims.index)]
     means = stats.means(rows, clusters=scope.clusters[rows.index])
     parts = {name: mean for name, mean in means.mean.items() if isinstance(mean, Estimate)}
     apart = stats.means(no_claims.to_frame("gap"), clusters=scope.clusters[no_claims.index])

@@ -18,17 +18,13 @@ MAX_GROUPS = 24
 
 class Scope:
     def __init__(
-        self,
-        tables: RunTables,
-        thresholds: Thresholds,
-        no_text: bool = False,
-        part: tuple[Scope, Indices] | None = None,
+        self, tables: RunTables, thresholds: Thresholds, part: tuple[Scope, Indices] | None = None
     ) -> None:
-        self.tables, self.info, self.no_text = tables, tables.info, no_text
+        self.tables, self.info = tables, tables.info
         self._thresholds = thresholds
         self._whole, self._positions = part or (self, np.arange(len(tables.rows)))
         self.rows = tables.rows.iloc[self._positions]
-        self.clusters = tables.clusters.iloc[self._positions]
+        self.clusters = self.rows["cluster"]
 
     def scores(
         self, metric: Metric, view: View, repeat: int = 0, tools: Iterable[str] | None = None
@@ -62,7 +58,8 @@ class Scope:
     def systems(self) -> pd.Series[str]:
         if self._whole is not self:
             return self._whole.systems.iloc[self._positions]
-        return _numbered(self.rows["system"], "system") if self.no_text else self.rows["system"]
+        names = self.rows["system"]
+        return _numbered(names, "system") if self.info.no_text else names
 
     @cached_property
     def attributions(self) -> dict[frozenset[str], Attribution]:
@@ -74,16 +71,14 @@ class Scope:
     def split(self, column: str) -> dict[str, Scope]:
         """A scope for each value of a column, in order of first appearance."""
         names = self.tables.groups(column)
-        if self.no_text:
+        if self.info.no_text:
             names = _numbered(names, "system" if column == "system" else "group")
         sizes = names.value_counts(sort=False).sort_values(ascending=False, kind="stable")
         if len(sizes) > MAX_GROUPS:
             pooled = sizes.index[MAX_GROUPS - 1 :]
             names = names.mask(names.isin(pooled), f"({len(pooled):,} smaller groups)")
         return {
-            name: Scope(
-                self.tables, self._thresholds, self.no_text, (self, np.flatnonzero(names == name))
-            )
+            name: Scope(self.tables, self._thresholds, (self, np.flatnonzero(names == name)))
             for name in names.unique()
         }
 

@@ -37,9 +37,10 @@ def find_problems(tables: RunTables) -> tuple[Problem, ...]:
         text: ", ".join(Reason.within(text)) or "no reason given"
         for text in cells["reason"].unique()
     }
-    cells = cells.assign(
+    # As plain strings, the groups come in alphabetical order.
+    cells = cells.astype(dict.fromkeys(("metric", "status", "tool"), "str")).assign(
         stage=np.where(cells["repeat"] > 0, 2, cells["view"] != View.NATIVE),
-        head=cells["reason"].map(heads),
+        head=cells["reason"].map(heads).astype("str"),
     )
     rows: dict[Any, dict[str, int]] = defaultdict(dict)
     examples: dict[Any, str] = {}
