@@ -7,9 +7,10 @@ from collections import Counter
 import pytest
 from aiohttp import web
 from ferry import CLEAN, MIXED, distinct
-from loopback import DROP, Loopback, error
+from loopback import DROP, Loopback, error, respond
 
 from samejudge import InputError, Unfinished
+from samejudge.core.scores import Reason
 from samejudge.judge.connection import JudgeOptions
 from samejudge.judge.prices import listed_price
 
@@ -213,6 +214,31 @@ def test_only_calls_without_a_reply_are_tried_again(scored, server):
     server.calls.clear()
     assert list(scored([CLEAN, MIXED], **QUICK).scores.status) == ["failed", "ok"]
     assert len(server.calls) == 1
+
+
+@pytest.mark.parametrize("finish", [None, "eos", "END_TURN"])
+def test_a_reply_may_end_in_the_servers_own_word(scored, server, finish):
+    server.override = lambda call: respond(call, "YES", finish)
+    assert list(scored([CLEAN], **QUICK).scores.score) == [1]
+
+
+@pytest.mark.parametrize(
+    ("finish", "reason", "later"),
+    [
+        ("abort", Reason.NO_REPLY, "ok"),
+        ("error", Reason.NO_REPLY, "ok"),
+        ("insufficient_system_resource", Reason.NO_REPLY, "ok"),
+        ("model_length", Reason.CUT_OFF, "failed"),
+        ("content_filter: RECITATION", Reason.REFUSED, "failed"),
+    ],
+)
+def test_a_reply_that_the_server_broke_off_is_no_score(scored, server, finish, reason, later):
+    server.override = lambda call: respond(call, "The", finish) if call.kind == "YesNo" else None
+    cell = scored([CLEAN], **QUICK).cell("clean", "llamaindex")
+    assert cell.status == "failed"
+    assert cell.reason.startswith(reason)
+    server.override = lambda call: None
+    assert list(scored([CLEAN], **QUICK).scores.status) == [later]
 
 
 def test_only_a_providers_own_address_has_a_listed_price(server):

@@ -132,7 +132,7 @@ class Endpoint:
             try:
                 return read(json.loads(content))
             except MALFORMED:
-                raise Unanswered(f"not an API response: {self._message(content)}") from None
+                raise Unanswered(f"not a whole reply: {self._message(content)}") from None
         if status < 500 and status not in (408, 409, 429):
             raise Rejected(status, self._message(content))
         wear = _RATE_LIMIT if status == HTTPStatus.TOO_MANY_REQUESTS else _ERROR

@@ -17,6 +17,16 @@ type Prompt = str | list[dict[str, str]]
 
 MALFORMED = (LookupError, TypeError, AttributeError, ValueError)
 
+type Finish = Literal["stop", "length", "refused"]
+
+# Servers have their own words for each ending. Any other, such as "abort", broke the reply off.
+_FINISHES: dict[str, Finish] = {
+    **dict.fromkeys(["", "stop", "stop_sequence", "eos", "eos_token", "end", "end_turn"], "stop"),
+    **dict.fromkeys(["complete", "completed", "tool_calls", "function_call"], "stop"),
+    **dict.fromkeys(["length", "max_tokens", "model_length"], "length"),
+    **dict.fromkeys(["content_filter", "refusal", "safety", "recitation"], "refused"),
+}
+
 
 class Request(NamedTuple):
     key: str
@@ -28,26 +38,25 @@ class Request(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Reply:
     text: str
-    finish: Literal["stop", "length", "refused"] = "stop"
+    finish: Finish = "stop"
     model: str = ""
     input_tokens: int = 0
     output_tokens: int = 0
 
     @classmethod
     def from_completion(cls, body: Json) -> Reply:
-        """Read a chat completion. Any other body raises one of MALFORMED."""
+        """Read a whole chat completion. Any other body raises one of MALFORMED."""
         choice, usage = body["choices"][0], body.get("usage") or {}
-        message, finish = choice["message"], choice.get("finish_reason")
+        message, ending = choice["message"], choice.get("finish_reason") or ""
+        finish = _FINISHES[ending.lower().partition(":")[0]]  # a detail may follow
         text = message.get("content") or ""
         if isinstance(text, list):
             text = "".join(part.get("text", "") for part in text)
-        if finish == "error" or not isinstance(text, str):
-            raise TypeError("the completion broke off")
-        if message.get("refusal") or finish == "content_filter":
-            text, finish = message.get("refusal") or "content_filter", "refused"
+        if message.get("refusal") or finish == "refused":
+            text, finish = message.get("refusal") or ending, "refused"
         return cls(
             text.encode(errors="replace").decode(),  # JSON can spell half a surrogate pair
-            finish if finish in ("length", "refused") else "stop",
+            finish,
             str(body.get("model") or ""),
             int(usage.get("prompt_tokens") or 0),
             int(usage.get("completion_tokens") or 0),
