@@ -301,6 +301,13 @@ def test_an_encoded_key_in_the_address_is_removed_from_errors(scored, server):
     assert run.cell("clean", "llamaindex").reason.endswith("?code=[key]")
 
 
+def test_a_placeholder_key_does_not_garble_the_servers_errors(scored, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "x")
+    rejection = {"param": "max_tokens", "message": "Use max_completion_tokens."}
+    server.override = lambda call: error(400, **rejection) if "max_tokens" in call.body else None
+    assert list(scored([CLEAN], **QUICK).scores.score) == [1]
+
+
 def test_a_local_embedder_is_checked_before_any_call(scored, server, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with pytest.raises((InputError, Unfinished), match="nobody/nothing"):

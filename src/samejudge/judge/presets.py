@@ -1,6 +1,7 @@
 """The providers' addresses, keys and habits."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
@@ -36,6 +37,8 @@ PRESETS = {
 }
 _ANY_SERVER = Preset(None, "OPENAI_API_KEY", needs_key=False)
 _ENTRA_TOKEN = "AZURE_OPENAI_AD_TOKEN"
+_SHORTEST_KEY = 8
+"""A shorter one may be a placeholder such as "x", so it is redacted only as a word of its own."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,8 @@ class Address:
             if name != "api-version":
                 secrets += [value, unquote(value), quote(unquote(value), safe="")]
         for secret in filter(None, secrets):
-            text = text.replace(secret, "[key]")
+            edge = r"(?<!\w){}(?!\w)" if len(secret) < _SHORTEST_KEY else "{}"
+            text = re.sub(edge.format(re.escape(secret)), "[key]", text)
         return text
 
 
