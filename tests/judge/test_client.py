@@ -1,6 +1,7 @@
 """What the server sees."""
 
 import json
+import pickle
 import time
 from collections import Counter
 
@@ -12,6 +13,7 @@ from loopback import DROP, Loopback, error, respond
 from samejudge import InputError, Unfinished
 from samejudge.core.scores import Reason
 from samejudge.judge.connection import JudgeOptions
+from samejudge.judge.endpoint import Rejected
 from samejudge.judge.prices import listed_price
 
 QUICK = {"tools": "llamaindex", "metrics": "faithfulness", "native_only": True}
@@ -306,6 +308,11 @@ def test_a_placeholder_key_does_not_garble_the_servers_errors(scored, server, mo
     rejection = {"param": "max_tokens", "message": "Use max_completion_tokens."}
     server.override = lambda call: error(400, **rejection) if "max_tokens" in call.body else None
     assert list(scored([CLEAN], **QUICK).scores.score) == [1]
+
+
+def test_a_refusal_survives_the_journey_from_a_ray_node():
+    arrived = pickle.loads(pickle.dumps(Rejected(400, "too long, by far")))
+    assert (arrived.status, str(arrived)) == (400, "HTTP 400, too long, by far")
 
 
 def test_a_local_embedder_is_checked_before_any_call(scored, server, monkeypatch):

@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
+from typing import override
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -37,8 +38,12 @@ class Rejected(Exception):
     """The server refused the request, and would refuse it again."""
 
     def __init__(self, status: int, message: str) -> None:
-        super().__init__(f"HTTP {status}, {message}")
+        super().__init__(status, message)  # unpickling passes these again
         self.status = status
+
+    @override
+    def __str__(self) -> str:
+        return "HTTP {}, {}".format(*self.args)
 
 
 class Unanswered(Exception):

@@ -93,10 +93,10 @@ class Model:
         server = self._stack.enter_context(serving)
         self._address = Address(server.base_url, {"Authorization": f"Bearer {server.key}"})
 
-    async def post(self, path: str, body: str) -> Reply | tuple[int, str]:
-        """The reply, or the status and message of a refusal."""
+    async def post(self, path: str, body: str) -> Reply | Rejected:
+        """A refusal is returned, as Ray would wrap a raised one in an error of its own."""
         async with Endpoint.open(self._address, Slots(1), None) as endpoint:
             try:
                 return await endpoint.post(path, body, Reply.from_completion)
             except Rejected as error:
-                return error.status, str(error).partition(", ")[2]
+                return error

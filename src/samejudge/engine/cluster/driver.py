@@ -21,7 +21,7 @@ from samejudge.engine.scheduler import Crew
 from samejudge.harmonise.tasks import Task
 from samejudge.judge import embedded
 from samejudge.judge.client import Client
-from samejudge.judge.endpoint import Endpoint, Rejected, Unanswered
+from samejudge.judge.endpoint import Endpoint, Unanswered
 from samejudge.judge.messages import Json, Reply
 from samejudge.judge.presets import Address
 from samejudge.judge.slots import Slots
@@ -120,7 +120,7 @@ class _Models(Endpoint):
                 raise Unanswered(cause_of(error)) from None
         if isinstance(outcome, Reply):
             return outcome
-        raise Rejected(*outcome)
+        raise outcome
 
 
 class _RemoteCrew(Crew):
