@@ -2,6 +2,7 @@
 
 import json
 import signal
+import sys
 from collections import Counter
 from pathlib import Path
 from random import Random
@@ -17,6 +18,7 @@ from samejudge import InputError, Unfinished
 from samejudge.judge.ledger import Ledger
 from samejudge.judge.presets import PRESETS, address_of
 from samejudge.store.files import PARTIAL
+from samejudge.tools import Adapter, Outcome
 
 # One call for each row.
 QUICK = {"tools": "llamaindex", "metrics": "faithfulness", "native_only": True}
@@ -223,6 +225,32 @@ def test_concurrency_backs_off_under_rate_limits_and_recovers(scored, server):
     assert list(run.scores.score) == quick_scores(240)
     assert 0 < len(limited) < 60
     assert server.peak == 10
+
+
+# The tools
+
+
+def test_a_function_that_exits_fails_its_own_cell(scored):
+    def mine(row):
+        return 1 if row.id == "clean" else sys.exit("no model file")
+
+    run = scored([MIXED, CLEAN], **QUICK | {"tools": [mine]})
+    assert list(run.scores.status) == ["failed", "ok"]
+    assert run.cell("mixed", "mine").reason.endswith("SystemExit, no model file")
+
+
+@pytest.mark.parametrize("stop", [SystemExit, KeyboardInterrupt])
+def test_a_tool_that_exits_as_it_loads_ends_the_run(scored, stop):
+    class Quitter(Adapter):
+        def load(self):
+            raise stop("no licence")
+
+        async def score(self, row, metric, judge):
+            return Outcome(1)
+
+    with pytest.raises(stop, match="no licence"):
+        scored([CLEAN], **QUICK | {"tools": [Quitter]})
+    assert list(scored([CLEAN], **QUICK).scores.score) == [1]
 
 
 # The budget

@@ -50,7 +50,10 @@ class Background[T]:
     def _run(self) -> None:
         self._task.add_done_callback(lambda _: self._loop.stop())
         with _tuned_interpreter():
-            self._loop.run_forever()
+            while not self._task.done():
+                # These two break out of the loop, and also reach whatever awaits their task.
+                with suppress(SystemExit, KeyboardInterrupt):
+                    self._loop.run_forever()
         self._loop.close()
         try:
             self._done.set_result(self._task.result())

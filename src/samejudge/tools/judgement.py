@@ -50,7 +50,7 @@ async def judged(
             raise CallFailed(Reason.BAD_REPLY.because("the tool gave no number"))
     except (CallFailed, Waiting) as error:
         errors = [error]
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         # The cause may lie with the installation. Trying again costs no call.
         reason = Reason.TOOL_ERROR.because(f"{type(error).__name__}, {error}"[:300])
         errors = [CallFailed(reason, final=False)]
