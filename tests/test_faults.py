@@ -18,6 +18,7 @@ from samejudge import InputError, Unfinished
 from samejudge.judge.ledger import Ledger
 from samejudge.judge.presets import PRESETS, address_of
 from samejudge.store.files import PARTIAL
+from samejudge.store.folder import RunFolder
 from samejudge.tools import Adapter, Outcome
 
 # One call for each row.
@@ -123,6 +124,24 @@ sys.addaudithook(kill)"""
     assert contents(folder, whole) == whole
     assert server.calls == []
     assert list(folder.rglob(f"*{PARTIAL}")) == []
+
+
+def test_a_kill_between_the_scores_and_run_json_leaves_the_run_unfinished(
+    run_command, scored, folder
+):
+    scored(distinct(6), **QUICK)
+    kill = """
+import os, sys
+renamed = []
+def kill(event, arguments):
+    if event == "os.rename":
+        renamed.append(os.path.basename(arguments[1]))
+        if "scores.csv" in renamed and renamed[-1] == "run.json":
+            os.kill(os.getpid(), 9)
+sys.addaudithook(kill)"""
+    assert run_command(distinct(3), *QUICK_FLAGS, setup=kill).returncode == -signal.SIGKILL
+    left = RunFolder(folder)
+    assert (len(left.scores()), left.info().status) == (3, "running")
 
 
 def test_ctrl_c_writes_what_is_finished_and_the_run_resumes(run_command, scored, server, folder):

@@ -36,6 +36,11 @@ async def score(job: Job, observer: Observer) -> str | None:
     info = earlier or _info(job, None)
     if earlier is None:
         job.folder.write_info(info)
+
+    def mark_running() -> None:
+        running = {"pin": pin if pinned else None, "status": "running"}
+        job.folder.write_info(info.model_copy(update=running))
+
     with Ledger.open(job.folder.path / "calls.sqlite") as ledger:
         if job.recording:
             replay(job.recording, ledger)
@@ -56,9 +61,9 @@ async def score(job: Job, observer: Observer) -> str | None:
                     crew = await stack.enter_async_context(on_cluster(job, pin, reach))
                 crew = crew or Crew(await stack.enter_async_context(reach(job.judge)))
                 pin = crew.client.pin
-                running = {"pin": pin if pinned else None, "status": "running"}
-                job.folder.write_info(info.model_copy(update=running))
+                mark_running()
                 stop = await _judge(work, book, crew, observer)
+        mark_running()  # even with nothing to judge, the scores may become other rows'
         job.folder.write_results(book.results())
     closing = {
         "status": "unfinished" if book.pending else "finished",
