@@ -2,8 +2,10 @@
 
 import json
 import signal
+import sqlite3
 import sys
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 from random import Random
 from urllib.parse import urlsplit
@@ -357,6 +359,23 @@ def test_a_damaged_ledger_is_named_and_nothing_is_overwritten(scored, server, fo
     assert len(server.chats) == 6
     ledger.unlink()
     assert list(scored(distinct(6), **QUICK).scores.score) == quick_scores(6)
+
+
+@pytest.mark.parametrize("spoiled", [b"\x00" * 4, b"\xff" * 4], ids=["not JSON", "not UTF-8"])
+def test_damage_inside_a_judgement_is_named_and_costs_no_call(scored, server, folder, spoiled):
+    def execute(*statement):
+        with closing(sqlite3.connect(folder / "calls.sqlite", autocommit=True)) as connection:
+            connection.execute(*statement)
+
+    scored(distinct(6), **QUICK)
+    old = contents(folder, ["scores.csv"])
+    execute("UPDATE judgements SET judgement = CAST(? AS TEXT)", [spoiled])
+    with pytest.raises(InputError, match=r"calls\.sqlite is damaged.*DELETE FROM judgements"):
+        scored(distinct(6), **QUICK)
+    assert contents(folder, old) == old
+    execute("DELETE FROM judgements")
+    assert list(scored(distinct(6), **QUICK).scores.score) == quick_scores(6)
+    assert len(server.chats) == 6
 
 
 def test_a_second_process_is_refused_and_the_first_goes_on(run_command, scored, server):

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from sqlite3 import DataError
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from samejudge.core.scores import REFERENCE, Cell, Metric, Status, View
 from samejudge.engine.job import Job
@@ -83,10 +84,13 @@ class Book:
 
     def _judgements(self, index: int) -> dict[Task, Judgement]:
         kept = self._ledger.judgements(self._digests[index])
-        return {
-            task: _JUDGEMENT.validate_json(kept[task.key]) if task.key in kept else PENDING
-            for task in self.job.tasks_of(index)
-        }
+        try:
+            return {
+                task: _JUDGEMENT.validate_json(kept[task.key]) if task.key in kept else PENDING
+                for task in self.job.tasks_of(index)
+            }
+        except ValidationError:
+            raise DataError("a judgement cannot be read") from None  # the ledger names its file
 
     def _tally(self, judgements: dict[Task, Judgement]) -> None:
         counted: set[tuple[str, str]] = set()  # a request that two rungs share is the first's

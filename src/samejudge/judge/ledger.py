@@ -40,15 +40,17 @@ class Ledger:
             with closing(sqlite3.connect(path, autocommit=True)) as connection:
                 connection.executescript(_SCHEMA)
                 yield cls(connection)
-        except sqlite3.OperationalError as error:
-            raise Unfinished(
-                f"Cannot write {path}: {error}. Its replies are kept. "
-                "Make room, then repeat the command."
-            ) from None
         except sqlite3.DatabaseError as error:
+            # Text that is not UTF-8 is an OperationalError too, but Python's, without a code.
+            if isinstance(error, sqlite3.OperationalError) and hasattr(error, "sqlite_errorcode"):
+                raise Unfinished(
+                    f"Cannot write {path}: {error}. Its replies are kept. "
+                    "Make room, then repeat the command."
+                ) from None
             raise InputError(
                 f"{path} is damaged ({error}) and was left as it is. Salvage its replies with "
-                "sqlite3's .recover command, or move it away to ask the judge again."
+                "sqlite3's .recover command and DELETE FROM judgements, or move it away to ask "
+                "the judge again."
             ) from None
 
     def reply(self, key: str) -> Reply | None:
