@@ -300,6 +300,20 @@ def test_the_budget_is_never_passed_and_each_command_goes_on(run_command, scored
     assert len(server.chats) == 30
 
 
+def test_the_checks_of_the_judge_count_against_the_budget(scored, server):
+    def bill_checks_and_refuse_rows(call):
+        usage = {"prompt_tokens": 20, "completion_tokens": 100}
+        return respond(call, {"ready": True}, usage=usage) if call.kind == "Ready" else error(403)
+
+    server.override = bill_checks_and_refuse_rows
+    options = {"price": (0, 10), "max_tokens": 100, "concurrency": 1, **QUICK}  # $0.001 a check
+    with pytest.raises(Unfinished, match="budget"):
+        scored(distinct(20), budget=0.0005, **options)
+    assert server.calls == []
+    assert "budget" in scored(distinct(20), budget=0.0055, **options).left
+    assert sum(call.kind == "Ready" for call in server.calls) == 5
+
+
 def test_a_budget_without_a_price_is_refused_before_any_call(run_command, server):
     done = run_command([CLEAN], "--budget", 5)
     assert (done.returncode, server.calls) == (2, [])

@@ -8,17 +8,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from threading import Thread
 
-from samejudge.core.errors import InputError, unknown
+from samejudge.core.errors import InputError, Unfinished, unknown
 from samejudge.core.pin import Dialect, Pin
 from samejudge.judge import embedded
 from samejudge.judge.batch import Batch
 from samejudge.judge.client import Client
 from samejudge.judge.embeddings import LocalEmbeddings, read_embedding
 from samejudge.judge.endpoint import Endpoint, Rejected, Unanswered
-from samejudge.judge.handshake import CHAT, diagnose, greeting, negotiate
+from samejudge.judge.handshake import diagnose, greeting, negotiate
 from samejudge.judge.ledger import Ledger
 from samejudge.judge.live import Brake, LiveRoute
-from samejudge.judge.messages import Json, Reply, Source, embedding_request
+from samejudge.judge.messages import Json, Reply, Source, Waiting, embedding_request
 from samejudge.judge.onnx_embedder import DEFAULT_MODEL, DEFAULT_REVISION
 from samejudge.judge.presets import PRESETS, Address, address_of, preset_for, require_key
 from samejudge.judge.prices import Budget, Price, listed_price
@@ -29,6 +29,7 @@ _PINNED = {
     "response_format", "n", "stream",
 }  # fmt: skip
 _BATCH_ROWS_AT_ONCE = 16
+_CHAT = "chat/completions"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -167,11 +168,16 @@ async def connect(
                 endpoint = await stack.enter_async_context(Endpoint.open(address, slots, None))
             else:
                 endpoint = await reach(pin.provider, options.base_url)
-                pin = await negotiate(pin, endpoint) if check else pin
             name = f"the model {pin.model!r}"
             chat = LiveRoute(
-                endpoint, CHAT, Reply.from_completion, greeting(pin), name, brake, budget
+                endpoint, _CHAT, Reply.from_completion, greeting(pin), name, brake, budget
             )
+            if check and pin.provider != "local":
+                try:
+                    pin = await negotiate(pin, endpoint, chat.greet)
+                except Waiting as stop:
+                    raise Unfinished(str(stop)) from None
+                chat.greeting = greeting(pin)
 
         if pin.window and pin.max_tokens > pin.window / 2:
             raise InputError(
@@ -180,9 +186,7 @@ async def connect(
             )
         if check and isinstance(embedder, LiveRoute):
             try:
-                await embedder.endpoint.post(
-                    embedder.path, embedder.greeting.body, read_embedding, must_connect=True
-                )
+                await embedder.greet(embedder.greeting)
             except (Rejected, Unanswered) as error:
                 raise diagnose(error, embedder.endpoint, embedder.name) from None
         client = Client(pin, ledger, chat, embedder, brake, cap)

@@ -85,7 +85,7 @@ class Endpoint:
             yield cls(address, slots, session)
 
     async def post(
-        self, path: str, body: str, read: Callable[[Json], Reply], *, must_connect: bool = False
+        self, path: str, body: str, read: Callable[[Json], Reply], *, greeting: bool = False
     ) -> Reply:
         """Send until a reply comes or patience runs out. The caller holds a slot throughout."""
         patience, delay = _PATIENCE, FIRST_DELAY
@@ -101,7 +101,7 @@ class Endpoint:
                 no_server = isinstance(error.__cause__, aiohttp.ClientConnectorError)
                 if error.maybe_billed and not no_server:
                     self.on_loss(body)
-                hopeless = error.retry_after > _LONGEST_RETRY_AFTER or (must_connect and no_server)
+                hopeless = error.retry_after > _LONGEST_RETRY_AFTER or (greeting and no_server)
                 if patience <= 0 or hopeless:
                     raise
                 await asyncio.sleep(max(error.retry_after, delay * random.uniform(0.5, 1)))

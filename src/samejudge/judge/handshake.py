@@ -1,6 +1,7 @@
 """The check before a run: is the judge there, and what does it accept?"""
 
 import re
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from pydantic import BaseModel
@@ -10,7 +11,6 @@ from samejudge.core.pin import Dialect, Pin
 from samejudge.judge.endpoint import Endpoint, Rejected, Unanswered
 from samejudge.judge.messages import Reply, Request, chat_request
 
-CHAT = "chat/completions"
 # The parameter is known and its value is wrong, which is for the user to mend.
 _OUT_OF_RANGE = re.compile("between|too large|above|at most|less than|greater than|range|exceed")
 
@@ -24,13 +24,14 @@ def greeting(pin: Pin) -> Request:
     return chat_request(pin, 'Reply with this JSON and nothing else: {"ready": true}', Ready)
 
 
-async def negotiate(pin: Pin, endpoint: Endpoint) -> Pin:
+async def negotiate(
+    pin: Pin, endpoint: Endpoint, send: Callable[[Request], Awaitable[Reply]]
+) -> Pin:
     """The pin with the dialect that the endpoint accepts."""
     preset, tried = pin.dialect, [pin.dialect]
 
     async def greet(dialect: Dialect) -> Reply:
-        body = greeting(pin.model_copy(update={"dialect": dialect})).body
-        return await endpoint.post(CHAT, body, Reply.from_completion, must_connect=True)
+        return await send(greeting(pin.model_copy(update={"dialect": dialect})))
 
     while True:
         try:

@@ -49,36 +49,39 @@ class LiveRoute:
         async with self.endpoint.slots.held(priority):
             if self.brake.reason:
                 raise Waiting(self.brake.reason)
-            if self.budget is None:
-                return await self._send(request, priority)
-            if not await self.budget.reserve(request):
-                raise self.brake.pull(self.budget.reached)
-            reply = None
             try:
-                reply = await self._send(request, priority)
-                return reply
-            finally:
-                self.budget.settle(request, reply)
+                reply = await self._post(request)
+            except Rejected as error:
+                if is_lasting(str(error)):
+                    return Reply(str(error), "refused")
+                if error.status in (401, 402):
+                    raise self._stop(error) from None
+                await self._require_health()
+                raise CallFailed(Reason.REFUSED.because(str(error)), final=False) from None
+            except Unanswered as error:
+                self._silent_rows.add(priority)  # which is the row's position
+                if len(self._silent_rows) >= _SILENT_ROWS:
+                    raise self._stop(error) from None
+                await self._require_health()
+                raise CallFailed(Reason.NO_REPLY.because(str(error)), final=False) from None
+            self._replies += 1
+            self._silent_rows.clear()
+            return reply
 
-    async def _send(self, request: Request, row: int) -> Reply:
+    async def greet(self, greeting: Request) -> Reply:
+        """Try the server out. That needs no slot, but is paid for like any request."""
+        return await self._post(greeting, greeting=True)
+
+    async def _post(self, request: Request, *, greeting: bool = False) -> Reply:
+        if self.budget and not await self.budget.reserve(request):
+            raise self.brake.pull(self.budget.reached)
+        reply = None
         try:
-            reply = await self.endpoint.post(self.path, request.body, self.read)
-        except Rejected as error:
-            if is_lasting(str(error)):
-                return Reply(str(error), "refused")
-            if error.status in (401, 402):
-                raise self._stop(error) from None
-            await self._require_health()
-            raise CallFailed(Reason.REFUSED.because(str(error)), final=False) from None
-        except Unanswered as error:
-            self._silent_rows.add(row)
-            if len(self._silent_rows) >= _SILENT_ROWS:
-                raise self._stop(error) from None
-            await self._require_health()
-            raise CallFailed(Reason.NO_REPLY.because(str(error)), final=False) from None
-        self._replies += 1
-        self._silent_rows.clear()
-        return reply
+            reply = await self.endpoint.post(self.path, request.body, self.read, greeting=greeting)
+            return reply
+        finally:
+            if self.budget:
+                self.budget.settle(request, reply)
 
     def _stop(self, error: Rejected | Unanswered) -> Waiting:
         return self.brake.pull(str(diagnose(error, self.endpoint, self.name)))
@@ -96,9 +99,7 @@ class LiveRoute:
             if self._replies > replies:
                 return
             try:
-                await self.endpoint.post(
-                    self.path, self.greeting.body, self.read, must_connect=True
-                )
+                await self.greet(self.greeting)
             except (Rejected, Unanswered) as error:
                 raise self._stop(error) from None
             self._replies += 1

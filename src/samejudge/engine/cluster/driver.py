@@ -111,7 +111,7 @@ class _Models(Endpoint):
 
     @override
     async def post(
-        self, path: str, body: str, read: Callable[[Json], Reply], *, must_connect: bool = False
+        self, path: str, body: str, read: Callable[[Json], Reply], *, greeting: bool = False
     ) -> Reply:
         with self._models.idlest() as model:
             try:
