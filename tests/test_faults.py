@@ -221,6 +221,26 @@ def test_a_judge_that_goes_down_stops_the_run_soon_and_fails_no_cell(scored, ser
     assert list(scored(distinct(100), **QUICK).scores.score) == quick_scores(100)
 
 
+def test_a_run_that_has_stopped_retries_nothing(scored, server):
+    def revoked_during_an_outage(call):
+        if call.kind == "YesNo":
+            return error(401) if len(server.chats) == 4 else error(503, {"Retry-After": "1"})
+        return None
+
+    server.override = revoked_during_an_outage
+    run = scored(distinct(10), concurrency=4, **QUICK)
+    assert set(run.scores.status) == {"pending"}
+    assert list(sent(server.calls).values()) == [1] * 4
+
+
+def test_a_judge_that_hangs_for_good_is_not_waited_for_request_by_request(scored, server):
+    scored(distinct(1), **QUICK)
+    server.calls.clear()
+    server.override = lambda call: HANG
+    assert scored(distinct(100), timeout=0.5, **QUICK).info.status == "unfinished"
+    assert min(sent(server.calls).values()) < 3
+
+
 def test_a_judge_that_goes_down_midway_is_exit_3(run_command, server, folder):
     server.override = lambda call: DROP if len(server.calls) > 10 else None
     hurry = "from samejudge.judge import endpoint; endpoint.FIRST_DELAY = 0.001"

@@ -20,8 +20,8 @@ from samejudge.engine.scheduler import load
 from samejudge.judge.client import Client
 from samejudge.judge.embeddings import read_embedding
 from samejudge.judge.ledger import Ledger
-from samejudge.judge.live import Brake
 from samejudge.judge.messages import Json, Reply, Request
+from samejudge.judge.slots import Brake
 from samejudge.judge.tokens import least_tokens
 
 SAMPLE_ROWS = 200

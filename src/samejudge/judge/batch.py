@@ -10,9 +10,9 @@ from pathlib import Path
 from samejudge.core.errors import InputError
 from samejudge.judge.endpoint import error_message, is_lasting
 from samejudge.judge.ledger import Ledger
-from samejudge.judge.live import Brake
 from samejudge.judge.messages import MALFORMED, Json, Reply, Request, Waiting
 from samejudge.judge.prices import Budget
+from samejudge.judge.slots import Brake
 from samejudge.store.files import replacing
 
 # The service's limits for one file.

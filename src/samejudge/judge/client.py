@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from samejudge.core.errors import InputError, Unfinished
 from samejudge.core.pin import Pin
 from samejudge.judge.ledger import Ledger
-from samejudge.judge.live import Brake
 from samejudge.judge.messages import CallFailed, Reply, Request, Source, Waiting
+from samejudge.judge.slots import Brake
 
 
 @dataclass

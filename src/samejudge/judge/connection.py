@@ -17,12 +17,12 @@ from samejudge.judge.embeddings import LocalEmbeddings, read_embedding
 from samejudge.judge.endpoint import Endpoint, Rejected, Unanswered
 from samejudge.judge.handshake import diagnose, greeting, negotiate
 from samejudge.judge.ledger import Ledger
-from samejudge.judge.live import Brake, LiveRoute
+from samejudge.judge.live import LiveRoute
 from samejudge.judge.messages import Json, Reply, Source, Waiting, embedding_request
 from samejudge.judge.onnx_embedder import DEFAULT_MODEL, DEFAULT_REVISION
 from samejudge.judge.presets import PRESETS, Address, address_of, preset_for, require_key
 from samejudge.judge.prices import Budget, Price, listed_price
-from samejudge.judge.slots import Slots
+from samejudge.judge.slots import Brake, Slots
 
 _PINNED = {
     "model", "messages", "temperature", "seed", "max_tokens", "max_completion_tokens",

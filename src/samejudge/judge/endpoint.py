@@ -17,9 +17,9 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 import truststore
 
-from samejudge.judge.messages import MALFORMED, Json, Reply
+from samejudge.judge.messages import MALFORMED, Json, Reply, Waiting
 from samejudge.judge.presets import Address
-from samejudge.judge.slots import Quota, Slots
+from samejudge.judge.slots import Brake, Quota, Slots
 
 FIRST_DELAY = 0.5
 """Seconds before the first retry. The delay doubles up to _LONGEST_DELAY."""
@@ -66,6 +66,7 @@ class Endpoint:
         self._session = session
         # Retries keep their slot, so each attempt also passes this gate, which finds the quota.
         self._quota = Quota(slots.cap)
+        self.brake = Brake()
         self.on_loss: Callable[[str], None] = lambda body: None
         """Told of each attempt that may have been billed and gave no reply."""
 
@@ -87,11 +88,16 @@ class Endpoint:
     async def post(
         self, path: str, body: str, read: Callable[[Json], Reply], *, greeting: bool = False
     ) -> Reply:
-        """Send until a reply comes or patience runs out. The caller holds a slot throughout."""
+        """Send until a reply comes or patience runs out. The caller holds a slot throughout.
+
+        A greeting goes first, as others wait for its verdict, and gives up if no server is there.
+        """
         patience, delay = _PATIENCE, FIRST_DELAY
         while True:
             try:
-                async with self._quota.held(patience):
+                async with self._quota.held(0 if greeting else patience):
+                    if self.brake.reason:
+                        raise Waiting(self.brake.reason)
                     cuts = self._quota.cuts
                     reply = await self._attempt(path, body, read)
             except Unanswered as error:

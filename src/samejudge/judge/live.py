@@ -9,20 +9,10 @@ from samejudge.judge.endpoint import Endpoint, Rejected, Unanswered, is_lasting
 from samejudge.judge.handshake import diagnose
 from samejudge.judge.messages import CallFailed, Json, Reply, Request, Waiting
 from samejudge.judge.prices import Budget
+from samejudge.judge.slots import Brake
 
 _SILENT_ROWS = 10
 """When this many rows in turn get no reply, the judge is down even if it answers a greeting."""
-
-
-@dataclass
-class Brake:
-    """Stops all new requests. Those in flight may finish."""
-
-    reason: str | None = None
-
-    def pull(self, reason: str) -> Waiting:
-        self.reason = self.reason or reason
-        return Waiting(self.reason)
 
 
 @dataclass
@@ -42,6 +32,7 @@ class LiveRoute:
     _examining: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def __post_init__(self) -> None:
+        self.endpoint.brake = self.brake
         if self.budget:
             self.endpoint.on_loss = self._charge_loss
 

@@ -1,12 +1,26 @@
-"""The one concurrency cap."""
+"""When a request may go out: the one concurrency cap, and the brake."""
 
 import asyncio
 import heapq
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from itertools import count
 
+from samejudge.judge.messages import Waiting
+
 _BACK_OFF = 0.7
+
+
+@dataclass
+class Brake:
+    """Stops all new requests and retries. Attempts in flight may finish."""
+
+    reason: str | None = None
+
+    def pull(self, reason: str) -> Waiting:
+        self.reason = self.reason or reason
+        return Waiting(self.reason)
 
 
 class Slots:
