@@ -241,6 +241,15 @@ def test_a_judge_that_hangs_for_good_is_not_waited_for_request_by_request(scored
     assert min(sent(server.calls).values()) < 3
 
 
+def test_rows_that_the_judge_never_answers_do_not_block_the_others(scored, server):
+    bad = [f"Ferry {n} " for n in range(16)]
+    server.override = lambda call: error(500) if any(b in call.prompt for b in bad) else None
+    assert scored(distinct(30), concurrency=1, **QUICK).info.status == "unfinished"
+    for _ in range(2):
+        run = scored(distinct(30), concurrency=1, **QUICK)
+        assert list(run.scores.status) == ["failed"] * 16 + ["ok"] * 14
+
+
 def test_a_judge_that_goes_down_midway_is_exit_3(run_command, server, folder):
     server.override = lambda call: DROP if len(server.calls) > 10 else None
     hurry = "from samejudge.judge import endpoint; endpoint.FIRST_DELAY = 0.001"

@@ -46,13 +46,19 @@ async def score(job: Job, observer: Observer) -> str | None:
             replay(job.recording, ledger)
         for path in job.batch_results:
             observer.say(take_results(path, ledger))
+        reach = partial(
+            connect,
+            pin=pin,
+            ledger=ledger,
+            chats=chats,
+            embeds=_embeds(job, pin),
+            unanswered_before=ledger.unanswered_rows(),
+            say=observer.say,
+        )
         ledger.forget_unfinished()
         book = Book(job, ledger)
         stop = None
         crew: Crew | None = None
-        reach = partial(
-            connect, pin=pin, ledger=ledger, chats=chats, embeds=_embeds(job, pin), say=observer.say
-        )
         async with AsyncExitStack() as stack:
             for work in book.stages():
                 if job.ray and not crew:

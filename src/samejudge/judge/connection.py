@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from threading import Thread
 
 from samejudge.core.errors import InputError, Unfinished, unknown
@@ -120,6 +120,7 @@ async def connect(
     *,
     chats: bool,
     embeds: bool,
+    unanswered_before: int,
     say: Callable[[str], None],
     models: Callable[[Slots], Endpoint] | None = None,
 ) -> AsyncIterator[Client]:
@@ -134,6 +135,7 @@ async def connect(
         budget = Budget(options.budget, price, pin.max_tokens)
     cap = options.slots_for(pin)
     slots = Slots(cap)
+    route = partial(LiveRoute, brake=brake, unanswered_before=unanswered_before)
 
     async with AsyncExitStack() as stack:
 
@@ -152,7 +154,7 @@ async def connect(
             shares_address = provider == pin.provider or pin.provider not in PRESETS
             endpoint = await reach(provider, options.base_url if shares_address else None)
             hello, name = embedding_request(pin, "ready"), f"embeddings from {model!r}"
-            embedder = LiveRoute(endpoint, "embeddings", read_embedding, hello, name, brake)
+            embedder = route(endpoint, "embeddings", read_embedding, hello, name)
 
         chat: Source
         if pin.provider == "batch" or not chats:  # nothing to start or to reach
@@ -169,9 +171,7 @@ async def connect(
             else:
                 endpoint = await reach(pin.provider, options.base_url)
             name = f"the model {pin.model!r}"
-            chat = LiveRoute(
-                endpoint, _CHAT, Reply.from_completion, greeting(pin), name, brake, budget
-            )
+            chat = route(endpoint, _CHAT, Reply.from_completion, greeting(pin), name, budget=budget)
             if check and pin.provider != "local":
                 try:
                     pin = await negotiate(pin, endpoint, chat.greet)

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from samejudge.core.errors import InputError, Unfinished
+from samejudge.core.scores import Reason
 from samejudge.judge.messages import Reply, Request
 
 # A write is committed as it is made. In WAL mode that survives a kill without waiting for the disk.
@@ -84,6 +85,11 @@ class Ledger:
 
     def judgements(self, row: str) -> dict[str, str]:
         return dict(self._execute("SELECT task, judgement FROM judgements WHERE row = ?", (row,)))
+
+    def unanswered_rows(self) -> int:
+        """How many rows the last run failed for want of a reply."""
+        query = "SELECT count(DISTINCT row) FROM judgements WHERE NOT final AND instr(judgement, ?)"
+        return int(self._execute(query, (Reason.NO_REPLY,)).fetchone()[0])
 
     def forget_unfinished(self) -> None:
         """Drop the judgements that every run makes anew, so that none outlives its code."""

@@ -27,6 +27,8 @@ class LiveRoute:
     name: str
     brake: Brake
     budget: Budget | None = None
+    unanswered_before: int = 0
+    """This many rows got no reply last time. They come first again, and must not block the rest."""
     _replies: int = 0
     _silent_rows: set[int] = field(default_factory=set)
     _examining: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -51,7 +53,7 @@ class LiveRoute:
                 raise CallFailed(Reason.REFUSED.because(str(error)), final=False) from None
             except Unanswered as error:
                 self._silent_rows.add(priority)  # which is the row's position
-                if len(self._silent_rows) >= _SILENT_ROWS:
+                if len(self._silent_rows) >= _SILENT_ROWS + self.unanswered_before:
                     raise self._stop(error) from None
                 await self._require_health()
                 raise CallFailed(Reason.NO_REPLY.because(str(error)), final=False) from None
