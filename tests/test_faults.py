@@ -457,6 +457,17 @@ def test_an_out_that_holds_other_files_is_left_alone(scored, server, tmp_path, n
     assert (written, server.calls) == ({name: b'{"mine": 1}'}, [])
 
 
+@pytest.mark.parametrize(("kind", "data"), [("probe", [distinct(2)]), ("check", [])])
+def test_a_run_leaves_a_probes_or_a_checks_folder_alone(judge_options, server, folder, kind, data):
+    options = judge_options | {"tools": "llamaindex"}
+    getattr(samejudge, kind)(*data, limit=12, **options)
+    before = contents(folder)
+    server.calls.clear()
+    with pytest.raises(InputError, match=f"holds a {kind}"):
+        samejudge.run([CLEAN], **options)
+    assert (contents(folder), server.calls) == (before, [])
+
+
 # Keys and side effects
 
 HOMES = {

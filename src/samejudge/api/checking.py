@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from samejudge.api.demonstrating import use_recording
 from samejudge.api.planning import plan
-from samejudge.api.running import complete
+from samejudge.api.running import CHECK_DATA, complete
 from samejudge.core.errors import InputError
 from samejudge.core.rows import Row
 from samejudge.core.verdicts import Verdict
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from samejudge.report.check import CheckReport
 
 _FEWEST_CASES = 12
-_NAME = "known-answer cases"
 
 
 def check(*, limit: int | None = None, recorded: bool = False, **options: Any) -> CheckReport:
@@ -45,11 +44,11 @@ def check(*, limit: int | None = None, recorded: bool = False, **options: Any) -
             raise InputError(
                 f"{adapter.name} cannot check a judge: a tool must ask it and declare a predicate."
             )
-    if (job.folder.path / "scores.csv").exists() and job.folder.info().data != _NAME:
+    if (job.folder.path / "scores.csv").exists() and job.folder.info().data != CHECK_DATA:
         raise InputError(f"{job.folder.path} holds a run. Give --out another folder.")
     job = replace(
         job,
-        dataset=replace(cases, name=_NAME, rows=_sample(cases.rows, limit, job.judge.seed)),
+        dataset=replace(cases, name=CHECK_DATA, rows=_sample(cases.rows, limit, job.judge.seed)),
         adapters=[*job.adapters, Reference()],
         recording=recording,
     )

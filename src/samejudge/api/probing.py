@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import TypeAdapter, ValidationError
 
 from samejudge.api.planning import plan
-from samejudge.api.running import complete
+from samejudge.api.running import PAIRS, complete
 from samejudge.core.errors import InputError, unknown
 from samejudge.core.probes import DISTRACTORS, Pair, Probe, Skip
 from samejudge.core.rows import Dataset, Row
@@ -26,7 +26,6 @@ from samejudge.store.folder import RowResult, RunFolder
 if TYPE_CHECKING:
     from samejudge.report.probes import ProbeReport
 
-_PAIRS = "pairs.jsonl"
 _UNWRITTEN = {Status.FAILED: Skip.FAILED, Status.PENDING: Skip.WAITING}
 
 
@@ -46,7 +45,7 @@ def probe(
     job = plan(data, **options)
     if not options.get("out"):
         job = replace(job, folder=RunFolder(f"{job.folder.path}-probe"))
-    if (job.folder.path / "scores.csv").exists() and not (job.folder.path / _PAIRS).exists():
+    if (job.folder.path / "scores.csv").exists() and not (job.folder.path / PAIRS).exists():
         raise InputError(f"{job.folder.path} holds a run. Give --out another folder.")
     planting = _Planting(job, _chosen(probes, job.metrics), limit)
     Background(complete(planting.job(), write=lambda f: load_probe(f.path).write())).result()
@@ -59,10 +58,10 @@ def load_probe(path: str | PathLike[str]) -> ProbeReport:
 
     folder = RunFolder(path)
     try:
-        lines = (folder.path / _PAIRS).read_bytes().splitlines()
+        lines = (folder.path / PAIRS).read_bytes().splitlines()
         pairs = list(map(TypeAdapter(Pair).validate_json, lines))
     except OSError, ValidationError:
-        raise InputError(f"{path} is not a probe's folder: it has no readable {_PAIRS}.") from None
+        raise InputError(f"{path} is not a probe's folder: it has no readable {PAIRS}.") from None
     ids = {pair.original for pair in pairs} | {pair.variant for pair in pairs if not pair.skipped}
     if ids != {row.id for row in folder.rows()}:
         raise InputError(f"{path} holds the scores of other rows. Repeat its probe command.")
@@ -116,7 +115,7 @@ class _Planting:
                 why = _UNWRITTEN.get(cell.status) or Skip(cell.reason.partition(";")[0])
                 self._pairs[row.id] = replace(self._pairs[row.id], skipped=why)
                 del self._variants[row.id]
-        with replacing(self._job.folder.path / _PAIRS) as file:
+        with replacing(self._job.folder.path / PAIRS) as file:
             for variant, pair in self._pairs.items():
                 line = asdict(pair) | {"variant": None if pair.skipped else variant}
                 file.write(json.dumps(line, ensure_ascii=False) + "\n")

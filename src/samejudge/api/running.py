@@ -19,11 +19,19 @@ from samejudge.store.folder import RunFolder
 if TYPE_CHECKING:
     from samejudge.api.results import Run
 
+PAIRS = "pairs.jsonl"
+"""The file that marks a probe's folder."""
+CHECK_DATA = "known-answer cases"
+"""The name of the data in a check's folder."""
+
 
 async def complete(
     job: Job, observer: Observer | None = None, write: Callable[[RunFolder], object] | None = None
 ) -> Run:
-    """Score the job and `write` its report, which also covers a run that has work left."""
+    """Score the job and `write` its report, which also covers a run that has work left.
+
+    Without `write` it is a plain run, which cannot take over a probe's or a check's folder.
+    """
     if job.dry_run:
         raise InputError("Only run has a dry run. Use --limit or --budget.")
     observer = observer or (Observer() if job.quiet else ProgressBar())
@@ -31,6 +39,8 @@ async def complete(
     job = replace(job, preload=partial(import_module, "samejudge.api.results"))
     try:
         with job.folder.claimed():
+            if write is None:
+                _require_plain(job.folder)
             left = await score(job, observer)
             from samejudge.api.results import Run
             from samejudge.report.writing import write_report
@@ -43,6 +53,13 @@ async def complete(
     if left:
         raise Unfinished(left)
     return Run(job.folder.path)
+
+
+def _require_plain(folder: RunFolder) -> None:
+    if (folder.path / PAIRS).exists():
+        raise InputError(f"{folder.path} holds a probe. Give --out another folder.")
+    if folder.started and folder.info().data == CHECK_DATA:
+        raise InputError(f"{folder.path} holds a check. Give --out another folder.")
 
 
 async def _result(job: Job) -> Any:
