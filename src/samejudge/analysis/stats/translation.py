@@ -204,6 +204,7 @@ def _fit(passed: Array, offered: Array) -> Statistic:
 
 def _held_out(passed: Array, offered: Array, units: Indices, seed: int) -> dict[str, Array]:
     """By rule, each row's verdict under a threshold fitted without its fold."""
+    # `Sample`, which is built from the result, refuses a negative seed in plain words.
     fold = (np.random.default_rng(abs(seed)).permutation(units.max() + 1) % FOLDS)[units]
     with np.errstate(invalid="ignore"):
         fitted = _fit(passed, offered)((fold[:, None] != np.arange(FOLDS)).astype(float))
