@@ -243,6 +243,12 @@ def test_a_reply_that_the_server_broke_off_is_no_score(scored, server, finish, r
     assert list(scored([CLEAN], **QUICK).scores.status) == [later]
 
 
+@pytest.mark.parametrize("finish", [None, "eos_token", "end_turn", "a word of its own"])
+def test_any_other_ending_is_a_whole_reply(scored, server, finish):
+    server.override = lambda call: respond(call, "YES", finish) if call.kind == "YesNo" else None
+    assert scored([CLEAN], **QUICK).cell("clean", "llamaindex").score == 1
+
+
 def test_only_a_providers_own_address_has_a_listed_price(server):
     def price(**options):
         return listed_price(JudgeOptions(**options).pin(1))

@@ -3,11 +3,9 @@
 import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
-from random import Random
 from typing import Any
 
 from samejudge.core.errors import InputError, choose
@@ -16,8 +14,7 @@ from samejudge.core.scores import REFERENCE, Metric
 from samejudge.core.thresholds import ThresholdOption, parse_thresholds
 from samejudge.core.verdicts import Predicate
 from samejudge.data.columns import ColumnOption, parse_columns
-from samejudge.data.dataset import read_dataset
-from samejudge.data.spool import RowSpool
+from samejudge.data.dataset import read_dataset, sampled
 from samejudge.data.tables import Data
 from samejudge.data.words import WordsOption, parse_label_words
 from samejudge.engine.job import Job
@@ -106,8 +103,8 @@ def plan(
         data = read_dataset(data, columns=columns, label_words=words, limit=limit, seed=seed)
     elif column or label_words:
         raise InputError(f"{data.name} is read already, so it takes no --column or --label-words.")
-    elif limit is not None and limit < len(data.rows):
-        data = _sample(data, limit, seed)
+    else:
+        data = sampled(data, limit, seed)
     return Job(
         dataset=data,
         folder=RunFolder(out or Path("runs", _folder_name(given, data))),
@@ -125,15 +122,6 @@ def plan(
         dry_run=dry_run,
         ray=ray,
     )
-
-
-def _sample(dataset: Dataset, limit: int, seed: int) -> Dataset:
-    """The rows that `read_dataset` would draw from the same data in a file."""
-    order = list(range(len(dataset.rows)))
-    Random(seed).shuffle(order)
-    note = f"A random sample of {limit:,} of {len(order):,} rows, drawn with seed {seed}."
-    rows = RowSpool(dataset.rows[at] for at in sorted(order[:limit]))
-    return replace(dataset, rows=rows, notes=(note, *dataset.notes))
 
 
 def _folder_name(given: object, dataset: Dataset) -> str:

@@ -36,15 +36,30 @@ def read_dataset(
         raise InputError(f"{table.name} has no usable row. Row 1: {rows[0].defect}.")
     if not any(row.answer.strip() for row in rows):
         raise InputError(f"{table.name} has no answers to score: every row's is blank.")
-    kept = list(range(len(rows)))
     notes = [] if any(row.contexts for row in rows) else [f"No row of {table.name} has a passage."]
-    if limit is not None and limit < len(rows):
-        random.Random(seed).shuffle(kept)
-        kept = sorted(kept[:limit])
-        notes.append(f"A random sample of {limit:,} of {len(rows):,} rows, drawn with seed {seed}.")
-    notes += reader.notes(kept)
+    kept, drawn = _draw(len(rows), limit, seed)
+    notes += [*drawn, *reader.notes(kept)]
     if renamed or len(kept) < len(rows):
         rows = RowSpool(
             replace(rows[at], id=renamed[at]) if at in renamed else rows[at] for at in kept
         )
     return Dataset(name=table.name, rows=rows, notes=tuple(notes))
+
+
+def sampled(dataset: Dataset, limit: int | None, seed: int) -> Dataset:
+    """The rows that `read_dataset` would keep of the same data in a file."""
+    kept, drawn = _draw(len(dataset.rows), limit, seed)
+    if not drawn:
+        return dataset
+    rows = RowSpool(dataset.rows[at] for at in kept)
+    return replace(dataset, rows=rows, notes=(*drawn, *dataset.notes))
+
+
+def _draw(rows: int, limit: int | None, seed: int) -> tuple[list[int], list[str]]:
+    """The positions to keep, and a note if they are not all."""
+    order = list(range(rows))
+    if limit is None or limit >= rows:
+        return order, []
+    random.Random(seed).shuffle(order)
+    note = f"A random sample of {limit:,} of {rows:,} rows, drawn with seed {seed}."
+    return sorted(order[:limit]), [note]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal, NamedTuple, Protocol, override
@@ -18,14 +19,6 @@ type Prompt = str | list[dict[str, str]]
 MALFORMED = (LookupError, TypeError, AttributeError, ValueError)
 
 type Finish = Literal["stop", "length", "refused"]
-
-# Servers have their own words for each ending. Any other, such as "abort", broke the reply off.
-_FINISHES: dict[str, Finish] = {
-    **dict.fromkeys(["", "stop", "stop_sequence", "eos", "eos_token", "end", "end_turn"], "stop"),
-    **dict.fromkeys(["complete", "completed", "tool_calls", "function_call"], "stop"),
-    **dict.fromkeys(["length", "max_tokens", "model_length"], "length"),
-    **dict.fromkeys(["content_filter", "refusal", "safety", "recitation"], "refused"),
-}
 
 
 class Request(NamedTuple):
@@ -48,7 +41,7 @@ class Reply:
         """Read a whole chat completion. Any other body raises one of MALFORMED."""
         choice, usage = body["choices"][0], body.get("usage") or {}
         message, ending = choice["message"], choice.get("finish_reason") or ""
-        finish = _FINISHES[ending.lower().partition(":")[0]]  # a detail may follow
+        finish = _finish(ending.lower())
         text = message.get("content") or ""
         if isinstance(text, list):
             text = "".join(part.get("text", "") for part in text)
@@ -61,6 +54,15 @@ class Reply:
             int(usage.get("prompt_tokens") or 0),
             int(usage.get("completion_tokens") or 0),
         )
+
+
+def _finish(ending: str) -> Finish:
+    """Servers have their own words for each ending, and most of them mean a whole reply."""
+    if re.search("abort|error|fail|cancel|interrupt|timeout|insufficient", ending):
+        raise ValueError("the completion broke off")
+    if re.search("filter|refusal|safety|recitation", ending):
+        return "refused"
+    return "length" if re.search("length|max_?tokens", ending) else "stop"
 
 
 class Source(Protocol):
