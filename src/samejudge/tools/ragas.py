@@ -52,7 +52,8 @@ class Ragas(Adapter):
         if not row.contexts:
             return Outcome(None, reasons=[Reason.NO_CONTEXT])
         llm = _bridge()(judge, claims=claims)
-        result = await Faithfulness(llm=llm).ascore(row.question, row.answer, list(row.contexts))
+        metric = _made(Faithfulness, llm=llm)
+        result = await metric.ascore(row.question, row.answer, list(row.contexts))
         split, *judged = llm.replies
         verdicts = judged[0].statements if judged else []
         return read_verdicts(self, result.value, split.statements, verdicts)
@@ -61,7 +62,7 @@ class Ragas(Adapter):
         from ragas.metrics.collections import AnswerRelevancy
 
         llm = _bridge()(judge, samples=self.strictness)
-        metric = AnswerRelevancy(llm=llm, embeddings=llm, strictness=self.strictness)
+        metric = _made(AnswerRelevancy, llm=llm, embeddings=llm, strictness=self.strictness)
         result = await metric.ascore(row.question, row.answer)
         return read_questions(result.value, row, llm.replies)
 
@@ -75,6 +76,22 @@ class Ragas(Adapter):
         odd = [reply.rating for reply in llm.replies if reply.rating not in (0, 1, 2)]
         flags = [Reason.UNCLEAR_REPLY.because(f"rating {odd[0]}")] if odd else []
         return Outcome(result.value, reasons=flags)
+
+
+def _made(kind: type[Any], **settings: object) -> Any:
+    """A metric whose prompts reuse their JSON schema. Ragas would derive the same one for every
+    request, which takes longer than the rest of its work."""
+    metric = kind(**settings)
+    for part in vars(metric).values():
+        if hasattr(part, "output_model"):
+            part.output_model = _with_cached_schema(part.output_model)
+    return metric
+
+
+@cache
+def _with_cached_schema(model: type[BaseModel]) -> type:
+    cached = staticmethod(cache(model.model_json_schema))
+    return type(model.__name__, (model,), {"model_json_schema": cached, "__module__": __name__})
 
 
 @cache
