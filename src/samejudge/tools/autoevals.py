@@ -55,7 +55,7 @@ class Autoevals(Adapter):
     title = "autoevals"
     api = "autoevals.ragas"
     package = "autoevals"
-    tested = ">=0.4.1,<0.5"
+    tested = ">=0.6.2,<0.7"
     extra = "autoevals"
     metrics = (Metric.FAITHFULNESS, Metric.ANSWER_RELEVANCY)
     embeds = True
