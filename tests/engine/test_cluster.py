@@ -85,6 +85,17 @@ class TestTwoNodes:
         assert len(server.chats) == 2 * calls
         assert server.peak == 3
 
+    def test_the_workers_end_before_the_connection(self, address, scored, monkeypatch, tmp_path):
+        states, shutdown = [], ray.shutdown
+
+        def note_states():
+            states.extend(actor["State"] for actor in ray._private.state.actors().values())
+            shutdown()
+
+        monkeypatch.setattr(ray, "shutdown", note_states)
+        scored(ROWS[:1], ray=address, concurrency=2, **probe(tmp_path / "trail"))
+        assert set(states) == {"DEAD"}
+
     def test_a_killed_worker_loses_nothing(self, address, scored, server, tmp_path):
         trail, killed = tmp_path / "trail", []
 

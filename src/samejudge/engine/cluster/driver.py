@@ -14,7 +14,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from samejudge.core.pin import Pin
 from samejudge.core.rows import Row
 from samejudge.engine.cluster.actors import Model, Worker
-from samejudge.engine.cluster.link import Link, cause_of
+from samejudge.engine.cluster.link import Link, Remote, cause_of
 from samejudge.engine.cluster.session import joined
 from samejudge.engine.job import Job
 from samejudge.engine.scheduler import Crew
@@ -41,17 +41,16 @@ _ACTOR = {
 async def on_cluster(job: Job, pin: Pin, connect: Callable[..., Any]) -> AsyncIterator[Crew]:
     """A crew on the job's cluster, around the client that `connect` gives."""
     async with AsyncExitStack() as stack:
-        started: list[Any] = []
-        stack.callback(_dismiss, started)
         cpus = await asyncio.to_thread(stack.enter_context, joined(str(job.ray)))
         cap = job.judge.slots_for(pin)
         if pin.provider == "local":
             cap = job.judge.concurrency or embedded.SLOTS * len(cpus)
 
-        def start(kind: type, node: str, *arguments: object) -> Any:
+        def start(kind: type, node: str, *arguments: object) -> Remote:
             place = NodeAffinitySchedulingStrategy(node, soft=True)
-            started.append(ray.remote(**_ACTOR, scheduling_strategy=place)(kind).remote(*arguments))
-            return started[-1]
+            actor = Remote(ray.remote(**_ACTOR, scheduling_strategy=place)(kind).remote(*arguments))
+            stack.callback(actor.dismiss)
+            return actor
 
         def models(slots: Slots) -> Endpoint:
             spec = job.judge.judge.partition(":")[2] or None
@@ -70,13 +69,6 @@ async def on_cluster(job: Job, pin: Pin, connect: Callable[..., Any]) -> AsyncIt
         for link in links:
             stack.push_async_callback(link.close)
         yield _RemoteCrew(client, _Pool(links), tasks)
-
-
-def _dismiss(actors: list[Any]) -> None:
-    """Actors end with the connection, unless that is the caller's and stays open."""
-    if ray.is_initialized():
-        for actor in actors:
-            ray.kill(actor)
 
 
 def _travels(adapter: Adapter) -> bool:
@@ -106,7 +98,7 @@ class _Pool[T]:
 class _Models(Endpoint):
     """The nodes' embedded judges as one endpoint."""
 
-    def __init__(self, models: _Pool[Any], slots: Slots) -> None:
+    def __init__(self, models: _Pool[Remote], slots: Slots) -> None:
         self.address, self.slots, self._models = Address("ray://nodes", {}), slots, models
 
     @override
@@ -115,7 +107,7 @@ class _Models(Endpoint):
     ) -> Reply:
         with self._models.idlest() as model:
             try:
-                outcome = await model.post.remote(path, body)
+                outcome = await model.call("post", path, body)
             except RayError as error:
                 raise Unanswered(cause_of(error)) from None
         if isinstance(outcome, Reply):

@@ -4,6 +4,8 @@ import asyncio
 from typing import Any
 from uuid import uuid4
 
+import ray
+
 from samejudge.core.rows import Row
 from samejudge.engine.cluster.actors import Answer, Order
 from samejudge.harmonise.tasks import Task
@@ -16,10 +18,29 @@ def cause_of(error: Exception) -> str:
     return str(error).strip().rpartition("\n")[2]
 
 
+class Remote:
+    """An actor, and the calls to it that have not returned."""
+
+    def __init__(self, actor: Any) -> None:
+        self._actor = actor
+        self._open: set[Any] = set()
+
+    async def call(self, method: str, *arguments: object) -> Any:
+        self._open.add(reference := getattr(self._actor, method).remote(*arguments))
+        result = await reference
+        self._open.remove(reference)
+        return result
+
+    def dismiss(self) -> None:
+        """Its calls must end first: one that fails during ray.shutdown can kill this process."""
+        ray.kill(self._actor)
+        ray.wait(list(self._open), num_returns=len(self._open), timeout=10)
+
+
 class Link:
     """Ray restarts a dead worker and repeats its orders, whose calls the ledger then answers."""
 
-    def __init__(self, worker: Any, client: Client) -> None:
+    def __init__(self, worker: Remote, client: Client) -> None:
         self._worker, self._client = worker, client
         self._orders: list[Order] = []
         self._answers: dict[str, Answer] = {}
@@ -57,7 +78,7 @@ class Link:
 
     async def _receive(self, calls: asyncio.TaskGroup) -> None:
         while True:
-            for key, message in (await self._worker.messages.remote()).items():
+            for key, message in (await self._worker.call("messages")).items():
                 if isinstance(message, Judgement):
                     self._settle(key, message)
                     self._answer(key, None)
@@ -71,11 +92,8 @@ class Link:
             orders, answers = self._orders, self._answers
             self._orders, self._answers = [], {}
             if orders:
-                group.create_task(self._order(orders))
-            await self._worker.answer.remote(answers)  # meanwhile the next batch gathers
-
-    async def _order(self, orders: list[Order]) -> None:
-        await self._worker.run.remote(orders)
+                group.create_task(self._worker.call("run", orders))
+            await self._worker.call("answer", answers)  # meanwhile the next batch gathers
 
     async def _ask(self, source: str, request: Request, priority: int) -> None:
         answer: Answer
