@@ -150,7 +150,7 @@ def test_a_tool_that_cannot_express_the_predicate_has_no_aligned_figures(tmp_pat
 
 @pytest.mark.parametrize(
     ("rows", "expected"),
-    [(120, "sharp is the most accurate."), (12, "No tool is shown to be more accurate")],
+    [(120, "sharp is the most accurate."), (12, "The labelled rows are too few to tell.")],
 )
 def test_a_tool_is_recommended_only_when_intervals_support_it(tmp_path, rows, expected):
     good = [at % 2 == 0 for at in range(rows)]

@@ -41,7 +41,9 @@ def print_summary(summary: Summary, folder: Path, console: Console | None = None
 def _tools(of: MetricSummary, names: Names, shared: bool) -> Table:
     """With `shared`, also the accuracy on the rows that every tool scored."""
     auroc = {t.tool: t.auroc for t in of.labelled.base.tools} if of.labelled else {}
-    headings = ["Rows", "Mean (95% interval)", "Threshold", "Pass", *["AUROC"] * bool(auroc)]
+    ranged = any(isinstance(getattr(t.mean, "interval", None), Interval) for t in of.base.tools)
+    mean = "Mean (95% interval)" if ranged else "Mean"
+    headings = ["Rows", mean, "Threshold", "Pass", *["AUROC"] * bool(auroc)]
     table = numeric_table(prose(of.metric).capitalize(), *headings)
     for tool in of.base.tools:
         rate = tool.pass_rate

@@ -195,11 +195,12 @@ def advice(of: MetricSummary, names: Names) -> Iterator[str]:
     spans = [d.auroc.interval for d in found.differences if isinstance(d.auroc, Estimate)]
     intervals = [span for span in spans if isinstance(span, stats.Interval)]
     if not better:
-        yield "No tool is shown to be more accurate than another."
         why = next((span.reason for span in spans if isinstance(span, Undefined)), "no shared rows")
         if intervals:
+            yield "No tool is shown to be more accurate than another."
             yield f"{basis}, the differences could be chance or a matter of scale."
         else:
+            yield "The labelled rows are too few to tell."
             yield f"{basis}, the differences have no interval: {why}."
         return
     beaten = {winner: [b for a, b in better if a == winner] for winner, _ in better}

@@ -118,7 +118,7 @@ def _flips(proposal: Proposal) -> RenderableType:
     table.add_column("Cause", overflow="fold")
     for flips in proposal.flips:
         ids = flips.now_fail + flips.now_pass
-        named = ", ".join(one_line(row_id, 40) for row_id in ids[:_EXAMPLES])
+        named = ", ".join(one_line(row_id) for row_id in ids[:_EXAMPLES])
         more = f" and {len(ids) - _EXAMPLES:,} more" if len(ids) > _EXAMPLES else ""
         cause = Text.assemble(
             (flips.cause.capitalize(), "bold"),
