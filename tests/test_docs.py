@@ -58,6 +58,7 @@ def write_files():
     frame = pd.DataFrame(ROWS)
     for name in ("data.jsonl", "rows.jsonl", "answers.jsonl"):
         frame.to_json(name, orient="records", lines=True)
+    frame.assign(faithful=[True, False] * 4).to_json("labelled.jsonl", orient="records", lines=True)
     traces = (
         {
             "inputs": {"q": r["question"]},
