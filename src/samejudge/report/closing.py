@@ -42,8 +42,8 @@ def _tools(of: MetricSummary, names: Names, shared: bool) -> Table:
     """With `shared`, also the accuracy on the rows that every tool scored."""
     auroc = {t.tool: t.auroc for t in of.labelled.base.tools} if of.labelled else {}
     ranged = any(isinstance(getattr(t.mean, "interval", None), Interval) for t in of.base.tools)
-    mean = "Mean (95% interval)" if ranged else "Mean"
-    headings = ["Rows", mean, "Threshold", "Pass", *["AUROC"] * bool(auroc)]
+    mean_heading = "Mean (95% interval)" if ranged else "Mean"
+    headings = ["Rows", mean_heading, "Threshold", "Pass", *["AUROC"] * bool(auroc)]
     table = numeric_table(prose(of.metric).capitalize(), *headings)
     for tool in of.base.tools:
         rate = tool.pass_rate

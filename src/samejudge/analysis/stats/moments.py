@@ -13,7 +13,7 @@ _LIMIT = 1.96
 
 def present(*columns: Array) -> Mask:
     """The rows that have a number in every column."""
-    return np.asarray(~np.isnan(columns).any(axis=0))
+    return np.asarray(~np.isnan(np.stack(columns)).any(axis=0))
 
 
 class Averages:

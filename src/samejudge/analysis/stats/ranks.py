@@ -57,7 +57,7 @@ class _Ranking:
         codes = np.unique(values, return_inverse=True)[1]
         lower = np.bincount(codes[among] + 1, minlength=len(codes) + 1).cumsum()
         self._below, self._through = self._running.place(lower[[codes, codes + 1]])
-        self._all = self._running.place(lower[-1])
+        self._all = self._running.place(np.asarray(lower[-1]))
 
     def __call__(self, weights: Whole) -> tuple[Whole, Whole, Whole]:
         totals = self._running.totals(weights)
