@@ -8,7 +8,7 @@ import pandas as pd
 
 from samejudge import stats
 
-from ..results import TOOLS, Results
+from ..results import TOOLS, Result, Results
 from ..settings import PLANS
 from . import figures
 from .measures import ENDS
@@ -29,14 +29,32 @@ def report(results: Results, settings: dict[str, Any]) -> Iterator[Block]:
         yield from _gaps({PLANS[name].judge.title: results[name] for name in settings["runs"]})
     yield "## Rerun noise"
     yield (
-        "It could not be measured. Each request was answered once, and a replay of stored replies "
-        "would show no noise at all. So part of every gap here may be the judge's own variation. "
-        "On a live judge, `samejudge run --repeats 2` measures it."
+        "The large model answered each request once, and a replay would show no noise at all. So "
+        "part of every gap under it may be its own variation. On a live judge, "
+        "`samejudge run --repeats 2` measures that."
     )
+    if all(name in results for name in settings["reruns"]):
+        yield from _noise(*(results[name] for name in settings["reruns"]))
     yield "## What this can show"
     yield bullets(
         "The two judges are far apart in size. Two strong judges would probably differ less.",
         "The cases are short, most have a planted fault, and they are too few for an interval.",
+    )
+
+
+def _noise(first: Result, second: Result) -> Iterator[Block]:
+    gaps = {view: abs(first.scores(view) - second.scores(view))[list(TOOLS)] for view in ENDS}
+    yield (
+        f"The embedded judge scored {len(first.rows.index.intersection(second.rows.index))} cases "
+        "twice, under one pin but in separate runs, where its requests came in another order."
+    )
+    yield table(
+        ["View", "Scores in both runs", "Changed", "Mean gap"],
+        (
+            [view.capitalize(), str(len(both)), str(both.gt(0).sum()), f"{both.mean():.3f}"]
+            for view, gap in gaps.items()
+            for both in [gap.stack().dropna()]
+        ),
     )
 
 
