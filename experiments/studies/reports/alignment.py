@@ -50,7 +50,8 @@ def report(results: Results, settings: dict[str, Any]) -> Iterator[Block]:
         sample = Sample(embedded)
         yield (
             "The targets were set for a strong judge, and are shown for comparison. These rows are "
-            "too few for a bootstrap interval, so any drop in AUROC counts as a miss."
+            "too few for a bootstrap interval, so any drop in AUROC counts as a miss. Faithful "
+            f"answers among them: {embedded.rows['faithful'].eq(True).sum()}, so AUROC says little."
         )
         yield scorecard([sample], targets)
         yield kinds(embedded, targets["kinds"])

@@ -70,13 +70,17 @@ def kinds(result: Result, target: float) -> str:
     wrong = faulty.index[faulty["kind"] != faulty["expected_kind"]]
     right = len(faulty) - len(wrong)
     sound = cases.drop(faulty.index)
-    return (
+    text = (
         f"The reference names the expected kind, and no other, in {right} of the {len(faulty)} "
         f"held-out cases that have a fault: {estimate(wilson(right, len(faulty)), '.0%')}. "
         f"The target of {target:.0%} is {'met' if right >= target * len(faulty) else '**missed**'}."
-        f" It finds a fault in {sound['verdict'].isin(VERDICTS[1:]).sum()} of the other "
-        f"{len(sound)}."
-    ) + (f" It errs on {', '.join(f'`{case}`' for case in wrong)}." if len(wrong) else "")
+    )
+    if len(wrong):
+        text += f" It errs on {', '.join(f'`{case}`' for case in wrong)}."
+    if len(sound):
+        alarms = sound["verdict"].isin(VERDICTS[1:]).sum()
+        text += f" It finds a fault in {alarms} of the other {len(sound)}."
+    return text
 
 
 def _outside(figures: Mapping[str, Value], low: float, high: float) -> list[str]:
