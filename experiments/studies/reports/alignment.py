@@ -87,7 +87,8 @@ def headline(results: Results, settings: dict[str, Any]) -> Iterator[str]:
         f"AUROC against the human labels: {', '.join(aurocs)}. The sample is "
         f"{len(labelled.result.rows)} public rows, enriched for unfaithful answers, and the judge "
         f"a large model with no pinned sampling. {_outcome(samples, settings['targets'])} "
-        "[The study](reports/alignment.md) has the intervals and the causes."
+        "[The study](reports/alignment.md) has the intervals, the causes and the embedded judge's "
+        "figures."
     )
 
 
@@ -103,7 +104,7 @@ def _outcome(samples: Sequence[Sample], targets: dict[str, float]) -> str:
     clear = [name for name in PAIRS.values() if name not in missed]
     ladders = [sample.ladder(*pair) for sample in samples for pair in PAIRS]
     return (
-        f"Over the study's {len(samples)} samples, alignment narrows "
+        f"Over that model's {len(samples)} samples, alignment narrows "
         f"{sum(gaps[-1] < gaps[0] for gaps in ladders)} of {len(ladders)} gaps but misses "
         f"{sum(map(bool, short))} of {len(short)} targets. Pairs that meet the targets for gap "
         f"and kappa in every sample: {'; '.join(clear) or 'none'}."
