@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 
@@ -11,6 +12,9 @@ from samejudge.engine.runner import score
 from samejudge.engine.thread import Background
 from samejudge.judge import endpoint
 from samejudge.store.checks import cache_folder
+
+# A background job starts with Ctrl-C ignored, which the tests' child processes would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True, scope="session")
