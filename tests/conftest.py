@@ -7,11 +7,11 @@ import pytest
 from loopback import Loopback
 
 from samejudge.api.planning import plan
+from samejudge.core.cache import cache_folder
 from samejudge.engine.observer import Observer
 from samejudge.engine.runner import score
 from samejudge.engine.thread import Background
 from samejudge.judge import endpoint
-from samejudge.store.checks import cache_folder
 
 # A background job starts with Ctrl-C ignored, which the tests' child processes would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)

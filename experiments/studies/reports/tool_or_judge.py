@@ -12,7 +12,7 @@ from ..results import TOOLS, Result, Results
 from ..settings import PLANS
 from . import figures
 from .measures import ENDS
-from .page import PAIRS, Block, Picture, bullets, estimate, not_run, table
+from .page import PAIRS, Block, Picture, bullets, estimate, not_run, number, table
 
 TITLE = "Tool or judge?"
 
@@ -51,7 +51,7 @@ def _noise(first: Result, second: Result) -> Iterator[Block]:
     yield table(
         ["View", "Scores in both runs", "Changed", "Mean gap"],
         (
-            [view.capitalize(), str(len(both)), str(both.gt(0).sum()), f"{both.mean():.3f}"]
+            [view.capitalize(), str(len(both)), str(both.gt(0).sum()), number(both.mean())]
             for view, gap in gaps.items()
             for both in [gap.stack().dropna()]
         ),

@@ -41,7 +41,7 @@ def print_summary(summary: Summary, folder: Path, console: Console | None = None
 def _tools(of: MetricSummary, names: Names, shared: bool) -> Table:
     """With `shared`, also the accuracy on the rows that every tool scored."""
     auroc = {t.tool: t.auroc for t in of.labelled.base.tools} if of.labelled else {}
-    ranged = any(isinstance(getattr(t.mean, "interval", None), Interval) for t in of.base.tools)
+    ranged = any(_interval(tool.mean) for tool in of.base.tools)
     mean_heading = "Mean (95% interval)" if ranged else "Mean"
     headings = ["Rows", mean_heading, "Threshold", "Pass", *["AUROC"] * bool(auroc)]
     table = numeric_table(prose(of.metric).capitalize(), *headings)
@@ -63,8 +63,13 @@ def _tools(of: MetricSummary, names: Names, shared: bool) -> Table:
     return table
 
 
+def _interval(mean: Value) -> Interval | None:
+    span = mean.interval if isinstance(mean, Estimate) else None
+    return span if isinstance(span, Interval) else None
+
+
 def _mean(mean: Value) -> str:
-    if isinstance(mean, Estimate) and isinstance(span := mean.interval, Interval):
+    if span := _interval(mean):
         return f"{_number(mean, 3)} ({decimal(span.low)} to {decimal(span.high)})"
     return _number(mean, 3)
 
